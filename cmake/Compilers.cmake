@@ -1,0 +1,85 @@
+# Languages, GPU architectures, warnings and sanitizers.
+
+if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CUDA_STANDARD 17)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+foreach(language C CXX CUDA)
+    set(CMAKE_${language}_VISIBILITY_PRESET hidden)
+endforeach()
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+# C++ is the emulator's build of the kernels, which is never timed: it need only compile quickly.
+set(CMAKE_CXX_FLAGS_RELEASE "-O1")
+
+# The architectures of the GPUs that are present, else sm_90.
+function(kp_default_architectures result)
+    execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+                    OUTPUT_VARIABLE listing RESULT_VARIABLE failed ERROR_QUIET TIMEOUT 20)
+    string(REGEX MATCHALL "[0-9]+\\.[0-9]" found "${listing}")
+    if(failed OR NOT found)
+        set(found 90)
+    endif()
+    string(REPLACE "." "" found "${found}")
+    list(REMOVE_DUPLICATES found)
+    set(${result} ${found} PARENT_SCOPE)
+endfunction()
+
+set(KP_HAVE_CUDA OFF)
+if(KP_CUDA)
+    if(NOT CMAKE_CUDA_COMPILER)
+        find_program(KP_NVCC NAMES $ENV{CUDACXX} nvcc PATHS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda
+                     PATH_SUFFIXES bin)
+        if(KP_NVCC)
+            set(CMAKE_CUDA_COMPILER ${KP_NVCC} CACHE FILEPATH "" FORCE)
+        endif()
+    endif()
+    if(CMAKE_CUDA_COMPILER)
+        if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+            kp_default_architectures(architectures)
+            set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "GPU architectures")
+        endif()
+        enable_language(CUDA)
+        find_package(CUDAToolkit REQUIRED)
+        set(KP_HAVE_CUDA ON)
+    else()
+        message(STATUS "No CUDA Toolkit: building the emu back end alone")
+    endif()
+endif()
+
+# kp_options: what every target of the project is built with.
+add_library(kp_options INTERFACE)
+target_include_directories(kp_options INTERFACE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR})
+target_compile_definitions(kp_options INTERFACE $<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
+set(relative_paths -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
+target_compile_options(kp_options INTERFACE
+    # Generated inputs and references must not depend on whether the CPU has FMA.
+    "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-ffp-contract=off;${relative_paths}>"
+    # Kernels read memory through vector types, as CUDA allows.
+    "$<$<COMPILE_LANGUAGE:CXX>:-fno-strict-aliasing;-fno-exceptions;-Wno-unknown-pragmas>"
+    "$<$<COMPILE_LANGUAGE:CXX>:-Wno-missing-field-initializers>"
+    "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;--expt-relaxed-constexpr;-Xcompiler=${relative_paths}>")
+target_link_libraries(kp_options INTERFACE m)
+
+# kp_strict: the further warnings that the source, but not the tests, is held to.
+add_library(kp_strict INTERFACE)
+target_link_libraries(kp_strict INTERFACE kp_options)
+target_compile_options(kp_strict INTERFACE
+    "$<$<COMPILE_LANGUAGE:C>:-Wpedantic;-Wconversion;-Wshadow;-Wstrict-prototypes;-Wvla>"
+    "$<$<COMPILE_LANGUAGE:C>:-Wmissing-prototypes;-Wdouble-promotion;-Wformat=2;-Wundef>"
+    "$<$<COMPILE_LANGUAGE:CXX>:-Wshadow;-Wfloat-conversion;-Wundef>")
+if(KP_WERROR)
+    target_compile_options(kp_strict INTERFACE
+        $<$<COMPILE_LANGUAGE:C,CXX>:-Werror> $<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>)
+endif()
+
+if(KP_SANITIZE)
+    set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+    target_compile_options(kp_options INTERFACE
+        "$<$<COMPILE_LANGUAGE:C,CXX>:${sanitizers};-g1;-fno-omit-frame-pointer>")
+    target_link_options(kp_options INTERFACE ${sanitizers})
+endif()
