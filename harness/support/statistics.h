@@ -1,0 +1,17 @@
+/* Order statistics of samples. */
+#ifndef HARNESS_SUPPORT_STATISTICS_H
+#define HARNESS_SUPPORT_STATISTICS_H
+
+#include <stddef.h>
+
+typedef struct {
+    double median;
+    /* The median's 95% interval, which assumes no distribution. Under 6 samples it is their range.
+     */
+    double low, high;
+} kp_estimate;
+
+/* All NaN for no samples. */
+kp_estimate kp_estimate_median(const double *samples, size_t count);
+
+#endif
