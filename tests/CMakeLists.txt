@@ -1,0 +1,41 @@
+# Tests are found by name. In the folder of a family that is not built, they are left out.
+#   */test_*.c      a cmocka program, linked to the harness, and to the family that its folder names
+#   */test_*.sh     a shell script that drives the program; see support/cli.sh
+#   */gpu_*.sh      the same, for a GPU: it skips where there is none
+#   plugins/*.cu    built to plugins/NAME.so in the build tree, for every back end
+
+kp_find_library(cmocka libcmocka-dev cmocka cmocka.h)
+
+file(GLOB helpers CONFIGURE_DEPENDS support/*.c)
+add_library(kp_test_support STATIC ${helpers})
+target_link_libraries(kp_test_support PUBLIC kp_harness kp::cmocka)
+target_compile_definitions(kp_test_support PUBLIC KP_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                           KP_BINARY_DIR="${PROJECT_BINARY_DIR}")
+
+file(GLOB tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+     */test_*.c */test_*.sh */gpu_*.sh)
+foreach(file IN LISTS tests)
+    string(REGEX MATCH "^([^/]+)/(test_)?(.+)\\.(c|sh)$" matched ${file})
+    set(folder ${CMAKE_MATCH_1})
+    set(name ${folder}.${CMAKE_MATCH_3})
+    if(EXISTS ${PROJECT_SOURCE_DIR}/kernels/${folder} AND NOT TARGET kp_${folder}_host)
+        continue()
+    endif()
+    if(file MATCHES "\\.c$")
+        add_executable(${name} ${file})
+        target_link_libraries(${name} PRIVATE kp_test_support $<TARGET_NAME_IF_EXISTS:kp_${folder}_host>)
+        add_test(NAME ${name} COMMAND ${name})
+    else()
+        add_test(NAME ${name} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${file} ${PROJECT_BINARY_DIR})
+    endif()
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1800 LABELS ${folder})
+    if(file MATCHES "/gpu_")
+        set_tests_properties(${name} PROPERTIES LABELS "${folder};gpu" RESOURCE_LOCK gpu)
+    endif()
+endforeach()
+
+file(GLOB plugins CONFIGURE_DEPENDS plugins/*.cu)
+foreach(file IN LISTS plugins)
+    get_filename_component(name ${file} NAME_WE)
+    kp_add_plugin(${name} ${file})
+endforeach()
