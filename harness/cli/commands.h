@@ -9,5 +9,6 @@ void kp_command_list(int argc, char **argv, kp_error *error);
 void kp_command_run(int argc, char **argv, kp_error *error);
 void kp_command_check(int argc, char **argv, kp_error *error);
 void kp_command_eval(int argc, char **argv, kp_error *error);
+void kp_command_report(int argc, char **argv, kp_error *error);
 
 #endif

@@ -1,0 +1,97 @@
+#include "harness/cli/commands.h"
+
+#include "harness/cli/options.h"
+#include "harness/report/report.h"
+#include "harness/support/memory.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    const char *folder, *order;
+    kp_strings ops;
+} request;
+
+static bool is_selected(const cJSON *row, const kp_strings *ops)
+{
+    for (size_t i = 0; i < ops->count; i++)
+        if (fnmatch(ops->items[i], kp_json_text(row, "op", ""), 0) == 0)
+            return true;
+    return ops->count == 0;
+}
+
+static bool load(kp_results *file, const char *path, const kp_strings *ops, kp_error *error)
+{
+    cJSON *json = NULL;
+    if (!kp_json_read(path, &json, error))
+        return false;
+    cJSON *rows = kp_json_get(json, "results");
+    for (cJSON *row = rows ? rows->child : NULL, *next = NULL; row; row = next) {
+        next = row->next;
+        if (!is_selected(row, ops))
+            cJSON_Delete(cJSON_DetachItemViaPointer(rows, row));
+    }
+    return kp_results_adopt(file, json, path, error);
+}
+
+/* Files that started together keep their order, which qsort would not promise. */
+static void sort_by_time(kp_results *files, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        const kp_results file = files[i];
+        const char *utc = kp_json_text(file.environment, "utc", "");
+        size_t at = i;
+        for (; at > 0 && strcmp(kp_json_text(files[at - 1].environment, "utc", ""), utc) > 0; at--)
+            files[at] = files[at - 1];
+        files[at] = file;
+    }
+}
+
+static bool report(const request *asked, const kp_strings *paths, kp_results *files,
+                   kp_error *error)
+{
+    size_t rows = 0;
+    for (size_t i = 0; i < paths->count; i++) {
+        if (!load(&files[i], paths->items[i], &asked->ops, error))
+            return false;
+        rows += files[i].row_count;
+    }
+    if (rows == 0 && asked->ops.count)
+        return kp_fail(error, KP_EXIT_USAGE, "no row's operation matches --op %s",
+                       asked->ops.items[0]);
+    if (strcmp(asked->order, "time") == 0)
+        sort_by_time(files, paths->count);
+    if (!kp_write_report(files, paths->count, asked->folder, error))
+        return false;
+    kp_say("Wrote %s/report.html", asked->folder);
+    return true;
+}
+
+void kp_command_report(int argc, char **argv, kp_error *error)
+{
+    request asked = {.folder = "kernproof-out", .order = "time"};
+    kp_parser parser = {
+        .usage = "report RESULTS... [-o DIR]",
+        .about = "Makes DIR/report.html, one self-contained page, from results files. Files from\n"
+                 "several commits give each row's history, with the commit at which a lasting\n"
+                 "step began. Files from several GPUs are shown side by side.\n",
+        .example = "  kernproof report kernproof-out/results.json\n"
+                   "  kernproof report nightly/*.json --op 'sh_*' -o history\n",
+        .min_operands = 1,
+        .max_operands = SIZE_MAX,
+    };
+    KP_OPTION(&parser, "output", "DIR", "where to write (default kernproof-out)", 'o',
+              .text = &asked.folder);
+    KP_OPTION(&parser, "op", "GLOB", "only these operations; may be repeated", .list = &asked.ops);
+    KP_OPTION(&parser, "order", "time|given", "order of the history (default: when each run began)",
+              .text = &asked.order, .choices = "time|given");
+    if (kp_parse_options(&parser, argc, argv, error)) {
+        kp_results *files = kp_alloc(parser.operands.count, sizeof *files);
+        report(&asked, &parser.operands, files, error);
+        for (size_t i = 0; i < parser.operands.count; i++)
+            kp_results_free(&files[i]);
+        free(files);
+    }
+    kp_parser_free(&parser);
+}

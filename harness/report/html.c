@@ -1,0 +1,79 @@
+#include "harness/report/html.h"
+
+#include "harness/support/memory.h"
+#include "harness/support/text.h"
+
+#include <assert.h>
+#include <stdarg.h>
+#include <string.h>
+
+/* The length of the character at `text`, or 0 if XML does not allow it. */
+static size_t character_length(const unsigned char *text)
+{
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    if (*text < 0x80)
+        return 1;
+    const size_t length = *text >= 0xF0 ? 4 : *text >= 0xE0 ? 3 : 2;
+    uint32_t code = *text & (0x7FU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((text[i] & 0xC0) != 0x80)
+            return 0;
+        code = code << 6 | (text[i] & 0x3FU);
+    }
+    const bool reserved = (code >= 0xD800 && code < 0xE000) || code == 0xFFFE || code == 0xFFFF;
+    const bool in_range = *text >= 0xC0 && *text < 0xF8 && code >= least[length] && code < 0x110000;
+    return in_range && !reserved ? length : 0;
+}
+
+void kp_html_text(FILE *out, const char *text)
+{
+    for (const unsigned char *c = (const unsigned char *)text; *c;) {
+        const size_t length = character_length(c);
+        if (length == 0)
+            fputc('?', out);
+        else if (strchr("<>&\"'", *c))
+            fprintf(out, "&#%d;", *c);
+        else if (*c < ' ' || *c == 0x7F)
+            fputc(' ', out);
+        else
+            fwrite(c, 1, length, out);
+        c += length ? length : 1;
+    }
+}
+
+void kp_html(FILE *out, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    while (*format) {
+        const size_t plain = strcspn(format, "%");
+        fwrite(format, 1, plain, out);
+        format += plain;
+        if (kp_starts_with(format, "%s")) {
+            kp_html_text(out, va_arg(arguments, const char *));
+            format += 2;
+        } else if (kp_starts_with(format, "%zu")) {
+            fprintf(out, "%zu", va_arg(arguments, size_t));
+            format += 3;
+        } else if (*format) {
+            assert(format[1] == '%');
+            fputc('%', out);
+            format += 2;
+        }
+    }
+    va_end(arguments);
+}
+
+void kp_draft_open(kp_draft *draft)
+{
+    *draft = (kp_draft){0};
+    draft->stream = kp_allocated(open_memstream(&draft->text, &draft->length));
+}
+
+char *kp_draft_close(kp_draft *draft)
+{
+    const bool whole = !ferror(draft->stream);
+    fclose(draft->stream);
+    draft->stream = NULL;
+    return kp_allocated(whole ? draft->text : NULL);
+}

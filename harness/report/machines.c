@@ -1,0 +1,145 @@
+#include "harness/report/machines.h"
+
+#include "harness/support/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+const char *kp_commit_of(const kp_results *file)
+{
+    return kp_json_text(file->environment, "commit", "");
+}
+
+/* Every operation that the files declare, as the newest declares it. */
+static cJSON *all_operations(const kp_machine *machine)
+{
+    cJSON *all = kp_allocated(cJSON_CreateObject());
+    for (size_t i = machine->file_count; i-- > 0;) {
+        const cJSON *operations = kp_json_get(machine->files[i]->json, "operations");
+        cJSON *op = NULL;
+        cJSON_ArrayForEach (op, operations)
+            if (op->string && !kp_json_get(all, op->string))
+                cJSON_AddItemReferenceToObject(all, op->string, op);
+    }
+    return all;
+}
+
+static int by_position(const void *a, const void *b)
+{
+    const kp_keyed_row *x = a;
+    const kp_keyed_row *y = b;
+    return (x->position > y->position) - (x->position < y->position);
+}
+
+static int by_key(const void *a, const void *b)
+{
+    const kp_keyed_row *x = a;
+    const kp_keyed_row *y = b;
+    int order = strcmp(x->case_key, y->case_key);
+    order = order ? order : strcmp(x->row->variant, y->row->variant);
+    return order ? order : by_position(a, b);
+}
+
+bool kp_same_row(const kp_keyed_row *a, const kp_keyed_row *b)
+{
+    return strcmp(a->case_key, b->case_key) == 0 && strcmp(a->row->variant, b->row->variant) == 0;
+}
+
+kp_keyed_row *kp_keyed_rows(const kp_machine *machine, size_t *count)
+{
+    size_t total = 0;
+    for (size_t file = 0; file < machine->file_count; file++)
+        total += machine->files[file]->row_count;
+    cJSON *operations = all_operations(machine);
+    kp_keyed_row *rows = kp_alloc(total, sizeof *rows);
+    for (size_t file = 0, used = 0; file < machine->file_count; file++)
+        for (size_t i = 0; i < machine->files[file]->row_count; i++, used++) {
+            const kp_row *row = &machine->files[file]->rows[i];
+            rows[used] = (kp_keyed_row){row, file, used, kp_case_key(row->json, operations)};
+        }
+    cJSON_Delete(operations);
+    qsort(rows, total, sizeof *rows, by_key);
+    *count = total;
+    return rows;
+}
+
+void kp_keyed_rows_free(kp_keyed_row *rows, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        free(rows[i].case_key);
+    free(rows);
+}
+
+/* A document that refers to the rows of the newest commit's files, less those that a later one of
+ * them repeats. */
+static cJSON *latest_document(const kp_machine *machine)
+{
+    const kp_results *newest = machine->files[machine->file_count - 1];
+    kp_machine commit = {.files = kp_alloc(machine->file_count, sizeof *commit.files)};
+    bool complete = true;
+    for (size_t i = 0; i < machine->file_count; i++)
+        if (strcmp(kp_commit_of(machine->files[i]), kp_commit_of(newest)) == 0) {
+            commit.files[commit.file_count++] = machine->files[i];
+            complete = complete && machine->files[i]->complete;
+        }
+    size_t count = 0;
+    kp_keyed_row *rows = kp_keyed_rows(&commit, &count);
+    for (size_t i = 0; i + 1 < count; i++)
+        if (kp_same_row(&rows[i], &rows[i + 1]) && rows[i].file != rows[i + 1].file)
+            rows[i].row = NULL;
+    qsort(rows, count, sizeof *rows, by_position);
+
+    cJSON *json = kp_results_document();
+    kp_json_set(json, "complete", cJSON_CreateBool(complete));
+    kp_json_set(json, "environment", cJSON_Duplicate(newest->environment, true));
+    kp_json_set(json, "operations", all_operations(&commit));
+    cJSON *results = kp_json_get(json, "results");
+    for (size_t i = 0; i < count; i++)
+        if (rows[i].row)
+            cJSON_AddItemToArray(results, cJSON_CreateObjectReference(rows[i].row->json->child));
+    kp_keyed_rows_free(rows, count);
+    free(commit.files);
+    return json;
+}
+
+static kp_machine *machine_for(kp_machines *machines, const kp_results *file)
+{
+    const char *backend = kp_json_text(file->environment, "backend", "unknown back end");
+    const char *name = kp_json_text(file->environment, "gpu", backend);
+    const bool audit = strcmp(kp_json_text(file->environment, "mode", ""), "audit") == 0;
+    for (size_t i = 0; i < machines->count; i++)
+        if (strcmp(machines->items[i].name, name) == 0 && machines->items[i].audit == audit)
+            return &machines->items[i];
+    machines->items = kp_grow(machines->items, machines->count, sizeof *machines->items);
+    machines->items[machines->count] =
+        (kp_machine){.index = machines->count, .name = name, .audit = audit};
+    return &machines->items[machines->count++];
+}
+
+bool kp_machines_of(const kp_results *files, size_t count, kp_machines *machines, kp_error *error)
+{
+    *machines = (kp_machines){0};
+    for (size_t i = 0; i < count; i++) {
+        kp_machine *machine = machine_for(machines, &files[i]);
+        machine->files = kp_grow(machine->files, machine->file_count, sizeof *machine->files);
+        machine->files[machine->file_count++] = &files[i];
+    }
+    for (size_t i = 0; i < machines->count; i++) {
+        kp_machine *machine = &machines->items[i];
+        if (!kp_results_adopt(&machine->latest, latest_document(machine), machine->name, error))
+            return false;
+        machine->outline = kp_outline_of(&machine->latest);
+    }
+    return true;
+}
+
+void kp_machines_free(kp_machines *machines)
+{
+    for (size_t i = 0; i < machines->count; i++) {
+        kp_outline_free(&machines->items[i].outline);
+        kp_results_free(&machines->items[i].latest);
+        free(machines->items[i].files);
+    }
+    free(machines->items);
+    *machines = (kp_machines){0};
+}

@@ -1,0 +1,141 @@
+/* A section for each operation: its rows, then its plots. */
+#include "harness/report/sections.h"
+
+#include "harness/report/units.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Larger tables, and all those of a larger file, start folded. */
+enum { OPEN_TABLE_ROWS = 120, OPEN_FILE_ROWS = 1500 };
+
+void kp_write_case_cell(FILE *out, const kp_outline_op *op, const kp_row *row, const char *omitted)
+{
+    char *own = kp_own_settings(op, row, omitted);
+    char *all = kp_settings_text(row->json);
+    kp_html(out, "<td class=\"case\" title=\"%s\">%s <small>%s</small></td>", all, row->case_name,
+            own);
+    free(all);
+    free(own);
+}
+
+void kp_write_op_cell(FILE *out, const kp_machine *machine, const kp_outline_op *op)
+{
+    kp_html(out, "<td class=\"op\"><a href=\"#op-%zu-%zu\">%s</a></td>", machine->index,
+            (size_t)(op - machine->outline.ops), op->name);
+}
+
+/* The knobs, and each kernel's resources. The caller frees the result. */
+static char *launch_details(const kp_row *row)
+{
+    char *text = kp_format("%s", row->variant);
+    const cJSON *knobs = kp_json_get(row->json, "knobs");
+    const cJSON *kernels = kp_json_get(kp_json_get(row->json, "time"), "kernels");
+    const cJSON *item = NULL;
+    cJSON_ArrayForEach (item, knobs)
+        if (item->string)
+            kp_append(&text, " %s=%g", item->string, item->valuedouble);
+    cJSON_ArrayForEach (item, kernels)
+        kp_append(&text, "; %g blocks of %g, %g registers, %g B spilled, %g B shared, occupancy %s",
+                  kp_json_number(item, "blocks"), kp_json_number(item, "threads"),
+                  kp_json_number(item, "registers"), kp_json_number(item, "spill_bytes"),
+                  kp_json_number(item, "shared_bytes"),
+                  kp_show_share(kp_json_number(item, "occupancy")).text);
+    return text;
+}
+
+static void write_time_cells(FILE *out, const kp_row *row)
+{
+    const cJSON *time = kp_json_get(row->json, "time");
+    const double spread = fmax(row->high_us - row->median_us, row->median_us - row->low_us);
+    kp_html(out, "<td class=\"n\">%s</td><td class=\"n\"><small>%s%s</small></td>",
+            kp_show_time(row->median_us).text, isfinite(spread) ? "±" : "",
+            isfinite(spread) ? kp_show_share(spread / row->median_us).text : "");
+    kp_html(out, "<td class=\"n\">%s</td><td class=\"n\">%s</td>",
+            kp_show_factor(row->speed_up).text, kp_show_number(kp_json_number(time, "gb_s")).text);
+    kp_write_share_cell(out, row);
+}
+
+/* Why the row did not pass, and what its figures should be read with. Null if there is nothing. */
+static char *remarks(const kp_row *row)
+{
+    const cJSON *time = kp_json_get(row->json, "time");
+    const cJSON *error = kp_json_get(row->json, "error");
+    char *text = NULL;
+    if (kp_json_text(row->json, "defect", NULL))
+        kp_append(&text, "%s: ", kp_json_text(row->json, "defect", ""));
+    if (*row->reason)
+        kp_append(&text, "%s%s ", row->reason, kp_ends_with(row->reason, ".") ? "" : ".");
+    if (kp_json_flag(error, "weak"))
+        kp_append(&text, "The check is weak on this input. ");
+    if (kp_json_number(time, "throttled") > 0)
+        kp_append(&text, "Throttled samples: %g. ", kp_json_number(time, "throttled"));
+    if (cJSON_IsFalse(kp_json_get(time, "held")))
+        kp_append(&text, "Timed without the hold, so host gaps count. ");
+    return text;
+}
+
+static void write_row(FILE *out, const kp_outline_op *op, const kp_case_rows *group,
+                      const kp_row *row)
+{
+    kp_html(out, "<tr class=\"%s%s\">", row == group->rows ? "first " : "",
+            row == group->fastest               ? "best"
+            : kp_verdict_is_wrong(row->verdict) ? "wrong"
+                                                : "");
+    if (row == group->rows)
+        kp_write_case_cell(out, op, row, NULL);
+    else
+        fputs("<td></td>", out);
+    char *details = launch_details(row);
+    kp_html(out, "<td title=\"%s\">%s</td><td>", details, row->variant);
+    free(details);
+    kp_write_verdict(out, row->verdict);
+
+    const size_t figures = op->timed ? 7 : 2;
+    char *remark = remarks(row);
+    if (isnan(row->worst) && isnan(row->total_rel_l2) && !row->timed) {
+        kp_html(out, "</td><td class=\"remark\" colspan=\"%zu\">%s</td></tr>\n", figures,
+                remark ? remark : "");
+    } else {
+        kp_html(out, "</td><td class=\"n\">%s</td><td class=\"n\">%s</td>",
+                kp_show_number(row->worst).text, kp_show_error(row->total_rel_l2).text);
+        if (op->timed)
+            write_time_cells(out, row);
+        if (remark)
+            kp_html(out, "</tr><tr><td></td><td class=\"remark\" colspan=\"%zu\">%s</td>",
+                    figures + 2, remark);
+        fputs("</tr>\n", out);
+    }
+    free(remark);
+}
+
+static void write_rows(FILE *out, const kp_outline_op *op, bool open)
+{
+    kp_fold_open(out, open, "Rows", op->row_count);
+    kp_table_open(out, op->timed ? "Case|Variant|Verdict|>Error / bound|>Total error|>Time|"
+                                   ">95% interval|>Over naive|>GB/s|Share of the limit"
+                                 : "Case|Variant|Verdict|>Error / bound|>Total error");
+    for (size_t i = 0; i < op->case_count; i++)
+        for (size_t j = 0; j < op->cases[i]->count; j++)
+            write_row(out, op, op->cases[i], &op->cases[i]->rows[j]);
+    kp_table_close(out);
+    fputs("</details>\n", out);
+}
+
+void kp_write_operations(kp_page *page, const kp_machine *machine)
+{
+    for (size_t i = 0; i < machine->outline.count; i++) {
+        const kp_outline_op *op = &machine->outline.ops[i];
+        kp_html(page->out, "<section id=\"op-%zu-%zu\"><h2>%s <small>on %s</small></h2><p>%s</p>\n",
+                machine->index, i, op->name, machine->name, op->summary);
+        char *usual = kp_usual_settings(op);
+        if (*usual)
+            kp_html(page->out, "<p><small>Unless a case says otherwise: %s</small></p>\n", usual);
+        free(usual);
+        write_rows(page->out, op,
+                   op->row_count <= OPEN_TABLE_ROWS && machine->latest.row_count <= OPEN_FILE_ROWS);
+        fputs("<div class=\"plots\">", page->out);
+        kp_plot_operation(page, machine, op);
+        fputs("</div></section>\n", page->out);
+    }
+}
