@@ -10,5 +10,8 @@ void kp_command_run(int argc, char **argv, kp_error *error);
 void kp_command_check(int argc, char **argv, kp_error *error);
 void kp_command_eval(int argc, char **argv, kp_error *error);
 void kp_command_report(int argc, char **argv, kp_error *error);
+void kp_command_compare(int argc, char **argv, kp_error *error);
+void kp_command_merge(int argc, char **argv, kp_error *error);
+void kp_command_export(int argc, char **argv, kp_error *error);
 
 #endif

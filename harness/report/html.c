@@ -2,33 +2,16 @@
 
 #include "harness/support/memory.h"
 #include "harness/support/text.h"
+#include "harness/support/utf8.h"
 
 #include <assert.h>
 #include <stdarg.h>
 #include <string.h>
 
-/* The length of the character at `text`, or 0 if XML does not allow it. */
-static size_t character_length(const unsigned char *text)
-{
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    if (*text < 0x80)
-        return 1;
-    const size_t length = *text >= 0xF0 ? 4 : *text >= 0xE0 ? 3 : 2;
-    uint32_t code = *text & (0x7FU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((text[i] & 0xC0) != 0x80)
-            return 0;
-        code = code << 6 | (text[i] & 0x3FU);
-    }
-    const bool reserved = (code >= 0xD800 && code < 0xE000) || code == 0xFFFE || code == 0xFFFF;
-    const bool in_range = *text >= 0xC0 && *text < 0xF8 && code >= least[length] && code < 0x110000;
-    return in_range && !reserved ? length : 0;
-}
-
 void kp_html_text(FILE *out, const char *text)
 {
     for (const unsigned char *c = (const unsigned char *)text; *c;) {
-        const size_t length = character_length(c);
+        const size_t length = *c < 0x80 ? 1 : kp_printable_length((const char *)c);
         if (length == 0)
             fputc('?', out);
         else if (strchr("<>&\"'", *c))

@@ -147,6 +147,15 @@ bool kp_make_folder(const char *path, kp_error *error)
     return !cause || cannot_write(path, cause, error);
 }
 
+bool kp_same_file(const char *a, const char *b)
+{
+    struct stat first;
+    struct stat second;
+    if (stat(a, &first) != 0 || stat(b, &second) != 0)
+        return strcmp(a, b) == 0;
+    return S_ISREG(first.st_mode) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
 const char *kp_base_name(const char *path)
 {
     const char *slash = strrchr(path, '/');

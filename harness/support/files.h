@@ -28,6 +28,9 @@ bool kp_write_file(const char *path, const void *data, size_t length, kp_error *
 /* Makes the folder and its parents, and checks that it can be written to. */
 bool kp_make_folder(const char *path, kp_error *error);
 
+/* Whether writing one path would replace the other. A device or a pipe is never replaced. */
+bool kp_same_file(const char *a, const char *b);
+
 /* The part of `path` after its last slash. */
 const char *kp_base_name(const char *path);
 

@@ -13,6 +13,11 @@ static int ascending(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
+void kp_sort(double *values, size_t count)
+{
+    qsort(values, count, sizeof *values, ascending);
+}
+
 /* How many samples may be dropped from each end: the number under the median is binomial. */
 static size_t interval_rank(size_t count)
 {
@@ -34,7 +39,7 @@ kp_estimate kp_estimate_median(const double *samples, size_t count)
         return (kp_estimate){(double)NAN, (double)NAN, (double)NAN};
     double *sorted = kp_alloc(count, sizeof *sorted);
     memcpy(sorted, samples, count * sizeof *sorted);
-    qsort(sorted, count, sizeof *sorted, ascending);
+    kp_sort(sorted, count);
     const size_t rank = interval_rank(count);
     const kp_estimate estimate = {(sorted[(count - 1) / 2] + sorted[count / 2]) / 2, sorted[rank],
                                   sorted[count - 1 - rank]};

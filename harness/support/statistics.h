@@ -11,6 +11,9 @@ typedef struct {
     double low, high;
 } kp_estimate;
 
+/* In place, the least first. */
+void kp_sort(double *values, size_t count);
+
 /* All NaN for no samples. */
 kp_estimate kp_estimate_median(const double *samples, size_t count);
 

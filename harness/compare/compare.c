@@ -1,0 +1,274 @@
+#include "harness/compare/compare.h"
+
+#include "harness/results/environment.h"
+#include "harness/results/keys.h"
+#include "harness/support/memory.h"
+#include "harness/support/utf8.h"
+
+#include <fnmatch.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+bool kp_check_comparable(const kp_results *results, const char *name, const cJSON *environment,
+                         const char *other_name, const kp_gate *gate, kp_error *error)
+{
+    if (!results->complete)
+        return kp_fail(error, KP_EXIT_USAGE,
+                       "%s is incomplete, as its run was interrupted: record it again", name);
+    if (gate->across_gpus || kp_same_device(results->environment, environment))
+        return true;
+    const bool backends = !kp_same_member(results->environment, environment, "backend");
+    return kp_fail(error, KP_EXIT_USAGE,
+                   "different %s: %s is from %s, and %s from %s. Record both on one, or see them "
+                   "for information with --across-gpus",
+                   backends ? "back ends" : "GPU models", name,
+                   kp_device_name(results->environment), other_name, kp_device_name(environment));
+}
+
+static void add_detail(kp_change *change, char *text)
+{
+    char *printable = kp_printable_copy(text);
+    kp_append(&change->detail, "%s%s", *change->detail ? "; " : "", printable);
+    free(printable);
+    free(text);
+}
+
+static void describe_verdicts(kp_change *change)
+{
+    if (!change->after)
+        return;
+    char *text = NULL;
+    if (change->before && change->before->verdict != change->after->verdict)
+        kp_append(&text, "was %s, now ", kp_verdict_name(change->before->verdict));
+    kp_append(&text, "%s%s%s", kp_verdict_name(change->after->verdict),
+              *change->after->reason ? ": " : "", change->after->reason);
+    add_detail(change, text);
+}
+
+static kp_outcome judge_error(kp_change *change, bool same_seed)
+{
+    const char *grown = kp_grown_error(change->before, change->after, same_seed);
+    const char *key = grown ? grown : kp_grown_error(change->after, change->before, same_seed);
+    /* A known defect's error is that of wrong values, and means nothing. */
+    if (!key || change->after->verdict == KP_KNOWN_DEFECT)
+        return KP_UNCHANGED;
+    add_detail(change, kp_format("error %s was %.3g, now %.3g", key,
+                                 kp_json_number(kp_json_get(change->before->json, "error"), key),
+                                 kp_json_number(kp_json_get(change->after->json, "error"), key)));
+    return grown ? KP_LESS_ACCURATE : KP_MORE_ACCURATE;
+}
+
+static kp_outcome judge_time(kp_change *change, kp_rounds before, kp_rounds after, double threshold)
+{
+    if (!change->before->timed || !change->after->timed)
+        return KP_UNCHANGED;
+    const kp_outcome outcome = kp_judge_time(before, after, threshold);
+    if (outcome == KP_NOISY)
+        add_detail(change, kp_format("rounds took %.1f to %.1f us, now %.1f to %.1f us",
+                                     before.fastest, before.slow, after.fastest, after.slow));
+    const int64_t throttled =
+        kp_json_integer(kp_json_get(change->after->json, "time"), "throttled", 0);
+    if (outcome <= KP_NOISY && throttled > 0)
+        add_detail(change, kp_format("throttled samples: %lld", (long long)throttled));
+    change->suspect = kp_looks_slower(before, after, threshold);
+    return outcome;
+}
+
+/* A glob may also end at any slash, so "sh_forward/staged" means all of that variant's rows. */
+static bool matches(const char *glob, const char *name)
+{
+    return fnmatch(glob, name, FNM_LEADING_DIR) == 0;
+}
+
+static bool excused(const kp_change *change, const kp_gate *gate)
+{
+    if (change->outcome == KP_MISSING && gate->allow_missing)
+        return true;
+    for (size_t i = 0; change->outcome != KP_BROKEN && i < gate->accept.count; i++)
+        if (matches(gate->accept.items[i], change->name))
+            return true;
+    return false;
+}
+
+static void add_change(kp_comparison *comparison, const kp_row *before, const kp_row *after,
+                       const kp_row *row, const kp_gate *gate)
+{
+    const kp_rounds from = kp_rounds_of(before);
+    const kp_rounds to = kp_rounds_of(after);
+    kp_change *change = &comparison->changes[comparison->count++];
+    *change = (kp_change){.before = before,
+                          .after = after,
+                          .row = row,
+                          .name = kp_row_name(row),
+                          .outcome = kp_judge_verdict(before, after),
+                          .before_us = from.fastest,
+                          .after_us = to.fastest,
+                          .percent = 100 * (to.fastest / from.fastest - 1),
+                          .detail = kp_alloc(1, 1)};
+    if (before && after && change->outcome == KP_UNCHANGED) {
+        const bool same_seed =
+            kp_same_member(comparison->before->environment, comparison->after->environment, "seed");
+        const kp_outcome accuracy = judge_error(change, same_seed);
+        const kp_outcome speed = judge_time(change, from, to, gate->threshold);
+        change->outcome = accuracy < speed ? accuracy : speed;
+        change->suspect |= accuracy == KP_LESS_ACCURATE;
+        if (change->outcome != KP_UNCHANGED && kp_json_flag(after->json, "measured_again"))
+            add_detail(change, kp_format("measured again in a fresh process"));
+    } else {
+        describe_verdicts(change);
+    }
+    const bool counts = !comparison->informative && !excused(change, gate);
+    change->fails = counts && kp_outcome_is_regression(change->outcome);
+    change->suspect &= counts;
+    comparison->failures += change->fails;
+    comparison->outcomes[change->outcome]++;
+}
+
+static int by_importance(const void *a, const void *b)
+{
+    const kp_change *x = a;
+    const kp_change *y = b;
+    if (x->fails != y->fails)
+        return x->fails ? -1 : 1;
+    if (x->outcome != y->outcome)
+        return x->outcome < y->outcome ? -1 : 1;
+    if ((x->outcome == KP_SLOWER || x->outcome == KP_FASTER) && x->percent != y->percent)
+        return fabs(x->percent) > fabs(y->percent) ? -1 : 1;
+    return strverscmp(x->name, y->name);
+}
+
+static void add_note(kp_comparison *comparison, char *note)
+{
+    kp_strings_add(&comparison->notes, note);
+    free(note);
+}
+
+static void add_run_notes(kp_comparison *comparison, const kp_results *results, const char *side)
+{
+    kp_strings notes = {0};
+    kp_json_strings(results->environment, "notes", &notes);
+    for (size_t i = 0; i < notes.count; i++)
+        add_note(comparison, kp_format("%s: %s", side, notes.items[i]));
+    kp_strings_free(&notes);
+}
+
+static void add_notes(kp_comparison *comparison, const kp_gate *gate)
+{
+    const cJSON *before = comparison->before->environment;
+    const cJSON *after = comparison->after->environment;
+    if (comparison->informative)
+        add_note(comparison, kp_format("For information only: from %s to %s.",
+                                       kp_device_name(before), kp_device_name(after)));
+    kp_name_changes(before, after, &comparison->notes);
+    add_run_notes(comparison, comparison->before, "Baseline");
+    add_run_notes(comparison, comparison->after, "New run");
+
+    size_t timed = 0;
+    size_t half_timed = 0;
+    for (const kp_change *c = comparison->changes; c < comparison->changes + comparison->count;
+         c++) {
+        timed += c->before_us > 0 && c->after_us > 0;
+        half_timed += c->outcome == KP_UNCHANGED && isnan(c->before_us) != isnan(c->after_us);
+    }
+    if (timed == 0)
+        kp_strings_add(&comparison->notes,
+                       "No row has a time on both sides: accuracy alone was judged.");
+    else if (half_timed)
+        add_note(comparison, kp_format("Rows with a time on one side only: %zu.", half_timed));
+
+    for (size_t i = 0; i < gate->accept.count; i++) {
+        bool used = false;
+        for (size_t j = 0; !used && j < comparison->count; j++)
+            used = matches(gate->accept.items[i], comparison->changes[j].name);
+        if (!used)
+            add_note(comparison, kp_format("--accept %s matches no row.", gate->accept.items[i]));
+    }
+}
+
+static char *summarise(const kp_comparison *comparison)
+{
+    const size_t failures = comparison->failures;
+    char *text = comparison->informative ? kp_format("Nothing gated")
+                 : failures ? kp_format("%zu regression%s", failures, failures > 1 ? "s" : "")
+                            : kp_format("No regression");
+    kp_append(&text, " in %zu row%s", comparison->count, comparison->count > 1 ? "s" : "");
+    const char *before = ": ";
+    size_t regressions = 0;
+    for (kp_outcome outcome = KP_BROKEN; outcome < KP_OUTCOME_COUNT; outcome++) {
+        if (!comparison->outcomes[outcome])
+            continue;
+        kp_append(&text, "%s%zu %s", before, comparison->outcomes[outcome],
+                  kp_outcome_name(outcome));
+        before = ", ";
+        regressions += kp_outcome_is_regression(outcome) ? comparison->outcomes[outcome] : 0;
+    }
+    if (!comparison->informative && regressions > failures)
+        kp_append(&text, " (%zu accepted)", regressions - failures);
+    return text;
+}
+
+/* Returns how many rows ran on both sides, or ran and no longer do. */
+static size_t match_rows(kp_comparison *comparison, const kp_row_index *before,
+                         const kp_row_index *after, const kp_gate *gate)
+{
+    comparison->changes = kp_alloc(before->count + after->count, sizeof *comparison->changes);
+    size_t common = 0;
+    for (size_t i = 0; i < after->count; i++) {
+        const kp_row *row = after->sorted[i].row;
+        const kp_row *earlier = kp_find_row(before, row);
+        common += earlier && earlier->verdict != KP_SKIP;
+        add_change(comparison, earlier, row, row, gate);
+    }
+    for (size_t i = 0; i < before->count; i++) {
+        const kp_row *row = before->sorted[i].row;
+        if (!kp_find_row(after, row) && (!gate->expected || gate->expected(row, gate->context)))
+            add_change(comparison, row, NULL, row, gate);
+    }
+    qsort(comparison->changes, comparison->count, sizeof *comparison->changes, by_importance);
+    return common;
+}
+
+bool kp_compare(kp_comparison *comparison, const kp_results *before, const char *before_name,
+                const kp_results *after, const char *after_name, const kp_gate *gate,
+                kp_error *error)
+{
+    *comparison =
+        (kp_comparison){.before = before,
+                        .after = after,
+                        .informative = !kp_same_device(before->environment, after->environment)};
+    cJSON *operations = kp_allocated(cJSON_CreateObject());
+    kp_declare_operations(operations, after);
+    kp_declare_operations(operations, before);
+    kp_row_index old_rows = {0};
+    kp_row_index new_rows = {0};
+    bool ok =
+        kp_check_comparable(before, before_name, after->environment, after_name, gate, error) &&
+        kp_check_comparable(after, after_name, before->environment, before_name, gate, error) &&
+        kp_index_rows(&old_rows, before, operations, before_name, error) &&
+        kp_index_rows(&new_rows, after, operations, after_name, error);
+    if (ok && match_rows(comparison, &old_rows, &new_rows, gate) == 0)
+        ok = kp_fail(error, KP_EXIT_USAGE,
+                     "%s and %s have no row in common that ran: record both with one selection",
+                     before_name, after_name);
+    if (ok) {
+        add_notes(comparison, gate);
+        comparison->summary = summarise(comparison);
+    }
+    kp_row_index_free(&new_rows);
+    kp_row_index_free(&old_rows);
+    cJSON_Delete(operations);
+    return ok;
+}
+
+void kp_comparison_free(kp_comparison *comparison)
+{
+    for (size_t i = 0; i < comparison->count; i++) {
+        free(comparison->changes[i].name);
+        free(comparison->changes[i].detail);
+    }
+    free(comparison->changes);
+    free(comparison->summary);
+    kp_strings_free(&comparison->notes);
+    *comparison = (kp_comparison){0};
+}

@@ -1,0 +1,130 @@
+#include "harness/compare/rules.h"
+
+#include "harness/support/memory.h"
+#include "harness/support/statistics.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The same launch moves by most of a microsecond from one process to the next. */
+static const double LEAST_CHANGE_US = 1;
+/* Five normal draws lie about half a deviation apart, and the difference of two such minima has a
+ * deviation of one: three spacings from each side make nearly three deviations. */
+static const double SPACINGS_OF_DOUBT = 3;
+/* The error of fewer elements than this is mostly the luck of their rounding. */
+static const double MANY_ELEMENTS = 256;
+
+const char *kp_outcome_name(kp_outcome outcome)
+{
+    static const char *const names[KP_OUTCOME_COUNT] = {
+        "broken", "less accurate", "slower", "missing", "still failing", "too noisy",
+        "fixed",  "more accurate", "faster", "new",     "unchanged"};
+    return names[outcome];
+}
+
+bool kp_outcome_is_regression(kp_outcome outcome)
+{
+    return outcome <= KP_MISSING;
+}
+
+kp_rounds kp_rounds_of(const kp_row *row)
+{
+    if (!row || !row->timed)
+        return (kp_rounds){(double)NAN, (double)NAN, (double)NAN};
+    const cJSON *rounds = kp_json_get(kp_json_get(row->json, "time"), "rounds_us");
+    double *times = kp_alloc((size_t)cJSON_GetArraySize(rounds), sizeof *times);
+    size_t count = 0;
+    const cJSON *round = NULL;
+    cJSON_ArrayForEach (round, rounds)
+        if (cJSON_IsNumber(round) && isfinite(round->valuedouble) && round->valuedouble > 0)
+            times[count++] = round->valuedouble;
+    if (count == 0)
+        times[count++] = row->median_us;
+    kp_sort(times, count);
+    kp_rounds result = {times[0], times[count > 2 ? count - 2 : count - 1], 0};
+    for (size_t i = 0; i + 1 < count; i++)
+        times[i] = times[i + 1] - times[i];
+    if (count > 1)
+        result.spacing = kp_estimate_median(times, count - 1).median;
+    free(times);
+    return result;
+}
+
+static bool exceeds(double after, double before, double threshold)
+{
+    return after - before > before * threshold / 100 && after - before >= LEAST_CHANGE_US;
+}
+
+bool kp_looks_slower(kp_rounds before, kp_rounds after, double threshold)
+{
+    return exceeds(after.fastest, before.fastest, threshold);
+}
+
+/* Memory placement gives some kernels two speeds. If `quick` shows both and `other` is no worse
+ * than its slow one, `other` may merely never have drawn the fast placement. */
+static bool is_its_slow_speed(kp_rounds quick, kp_rounds other, double threshold)
+{
+    return exceeds(quick.slow, quick.fastest, threshold / 2) &&
+           !exceeds(other.slow, quick.slow, threshold);
+}
+
+kp_outcome kp_judge_time(kp_rounds before, kp_rounds after, double threshold)
+{
+    const bool slowed = after.fastest > before.fastest;
+    const kp_rounds quick = slowed ? before : after;
+    const kp_rounds other = slowed ? after : before;
+    const double doubt = SPACINGS_OF_DOUBT * (before.spacing + after.spacing);
+    if (!exceeds(other.fastest, quick.fastest, threshold))
+        return exceeds(before.fastest + doubt, before.fastest, threshold) ? KP_NOISY : KP_UNCHANGED;
+    if (other.fastest - quick.fastest <= doubt || is_its_slow_speed(quick, other, threshold))
+        return KP_NOISY;
+    return slowed ? KP_SLOWER : KP_FASTER;
+}
+
+static bool grew(const cJSON *before, const cJSON *after, const char *key, double factor,
+                 double step)
+{
+    const double from = kp_json_number(before, key);
+    const double to = kp_json_number(after, key);
+    return to > factor * from && to - from > step;
+}
+
+const char *kp_grown_error(const kp_row *before, const kp_row *after, bool same_seed)
+{
+    const cJSON *from = kp_json_get(before->json, "error");
+    const cJSON *to = kp_json_get(after->json, "error");
+    if (fmin(kp_json_number(from, "compared"), kp_json_number(to, "compared")) < MANY_ELEMENTS)
+        return same_seed && grew(from, to, "worst", 4, 0.5) ? "worst" : NULL;
+
+    const bool repeatable = same_seed && kp_json_flag(before->json, "deterministic") &&
+                            kp_json_flag(after->json, "deterministic");
+    const double factor = repeatable ? 2 : 4;
+    const bool wide = strcmp(kp_json_text(after->params, "dtype", ""), "f64") == 0;
+    const double rounding = wide ? 0x1p-53 : 0x1p-24;
+    if (grew(from, to, "rel_l2", factor, rounding))
+        return "rel_l2";
+    if (grew(from, to, "total_rel_l2", factor, rounding))
+        return "total_rel_l2";
+    return grew(from, to, "worst", factor, 0.25) ? "worst" : NULL;
+}
+
+static int wrongness(kp_verdict verdict)
+{
+    if (kp_verdict_is_bad(verdict))
+        return 3;
+    return verdict == KP_KNOWN_DEFECT ? 2 : verdict == KP_APPROXIMATE;
+}
+
+kp_outcome kp_judge_verdict(const kp_row *before, const kp_row *after)
+{
+    if (!after)
+        return KP_MISSING;
+    if (!before || (before->verdict == KP_SKIP && after->verdict != KP_SKIP))
+        return kp_verdict_is_bad(after->verdict) ? KP_BROKEN : KP_ADDED;
+    if (after->verdict == KP_SKIP && before->verdict != KP_SKIP)
+        return KP_MISSING;
+    if (wrongness(after->verdict) != wrongness(before->verdict))
+        return wrongness(after->verdict) > wrongness(before->verdict) ? KP_BROKEN : KP_FIXED;
+    return kp_verdict_is_bad(after->verdict) ? KP_STILL_FAILING : KP_UNCHANGED;
+}

@@ -1,0 +1,49 @@
+/* The gate's rules for one row. docs/ci-gate.md gives them in words. */
+#ifndef HARNESS_COMPARE_RULES_H
+#define HARNESS_COMPARE_RULES_H
+
+#include "harness/results/results.h"
+
+/* In the order in which they are listed. */
+typedef enum {
+    KP_BROKEN, /* its verdict got worse, or it is new and fails */
+    KP_LESS_ACCURATE,
+    KP_SLOWER,
+    KP_MISSING, /* or skipped, where it used to run */
+    KP_STILL_FAILING,
+    KP_NOISY,
+    KP_FIXED,
+    KP_MORE_ACCURATE,
+    KP_FASTER,
+    KP_ADDED,
+    KP_UNCHANGED,
+    KP_OUTCOME_COUNT,
+} kp_outcome;
+
+const char *kp_outcome_name(kp_outcome outcome);
+bool kp_outcome_is_regression(kp_outcome outcome);
+
+#define KP_DEFAULT_THRESHOLD 3.0 /* percent */
+
+/* A row's time, by the medians of its rounds. All NaN where it was not timed. */
+typedef struct {
+    double fastest;
+    double slow;    /* the slowest but one, so that one disturbed round does not count */
+    double spacing; /* the median step between rounds in order of time: two speeds give none */
+} kp_rounds;
+
+kp_rounds kp_rounds_of(const kp_row *row);
+
+/* KP_SLOWER, KP_FASTER, KP_NOISY or KP_UNCHANGED. */
+kp_outcome kp_judge_time(kp_rounds before, kp_rounds after, double threshold);
+
+/* Whether the fastest round is past the threshold, noise or not. */
+bool kp_looks_slower(kp_rounds before, kp_rounds after, double threshold);
+
+/* The member of "error" that is markedly larger in `after`, or null. */
+const char *kp_grown_error(const kp_row *before, const kp_row *after, bool same_seed);
+
+/* What the verdicts alone say. Either row may be null. */
+kp_outcome kp_judge_verdict(const kp_row *before, const kp_row *after);
+
+#endif

@@ -1,0 +1,13 @@
+/* Names come from plugins and files, and may hold any bytes. */
+#ifndef HARNESS_SUPPORT_UTF8_H
+#define HARNESS_SUPPORT_UTF8_H
+
+#include <stddef.h>
+
+/* The bytes in the character at `text`; 0 if it is malformed, a control, or not allowed in XML. */
+size_t kp_printable_length(const char *text);
+
+/* A copy with "?" for each byte that is not printable. The caller frees it. */
+char *kp_printable_copy(const char *text);
+
+#endif
