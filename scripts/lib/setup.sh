@@ -23,6 +23,7 @@ is_present() {
     case $1 in
     command) type -P "$2" ;;
     header) "${CC:-cc}" -E -x c - <<<"#if !__has_include(<$2>)"$'\n#error\n#endif' ;;
+    perl) perl "-M$2" -e1 ;;
     library) [[ $("${CC:-cc}" -print-file-name="$2") == /* ]] ;;
     *) false ;;
     esac >/dev/null 2>&1

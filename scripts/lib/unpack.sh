@@ -102,4 +102,8 @@ use_unpacked() {
     [ -e "$PACKAGES/complete" ] && [[ $PATH != "$PACKAGES/bin:"* ]] || return 0
     export PATH=$PACKAGES/bin:$PATH
     export CMAKE_PREFIX_PATH=$OVERLAY/usr${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
+    local folder
+    for folder in "$OVERLAY"/usr/{share/perl5,share/perl/*,lib/*/perl5/*,lib/*/perl/*}; do
+        [ ! -d "$folder" ] || export PERL5LIB=${PERL5LIB:+$PERL5LIB:}$folder
+    done
 }
