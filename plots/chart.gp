@@ -3,7 +3,6 @@
 #   $rules    x y colour                dashed; a blank line ends each
 #   $lines    x y colour                series and intervals; a blank line ends each
 #   $points   x y colour shape
-#   $texts    x y token                 written to the right of the place
 #   $tips     x y token                 shown when the pointer is over the place
 
 plot $bars using 1:3:1:2:3:4:5 with boxxyerror fillstyle solid noborder linecolor rgb variable, \
@@ -11,5 +10,4 @@ plot $bars using 1:3:1:2:3:4:5 with boxxyerror fillstyle solid noborder linecolo
      $lines using 1:2:3 with lines linewidth 1.5 linecolor rgb variable, \
      $points using 1:2:4:3 with points pointtype variable pointsize 0.95 linewidth 1.8 \
          linecolor rgb variable, \
-     $texts using 1:2:(sprintf("[%d]", $3)) with labels left offset 0.6, 0 textcolor rgb ink, \
      $tips using 1:2:(sprintf("[%d]", $3)) with labels center

@@ -1,6 +1,7 @@
 #include "harness/cli/commands.h"
 
 #include "harness/cli/options.h"
+#include "harness/report/manual.h"
 #include "harness/report/report.h"
 #include "harness/support/memory.h"
 
@@ -10,7 +11,8 @@
 
 typedef struct {
     const char *folder, *order;
-    kp_strings ops;
+    const char *tables, *headline_table, *headline_plot;
+    kp_strings ops, headlines;
 } request;
 
 static bool is_selected(const cJSON *row, const kp_strings *ops)
@@ -48,6 +50,25 @@ static void sort_by_time(kp_results *files, size_t count)
     }
 }
 
+/* The figures are those of the first file's GPU. */
+static bool write_figures(const request *asked, const kp_results *files, size_t count,
+                          kp_error *error)
+{
+    kp_machines machines;
+    kp_headlines lines = {0};
+    const bool written =
+        kp_machines_of(files, count, &machines, error) &&
+        kp_choose_headlines(machines.items, &asked->headlines, &lines, error) &&
+        (!asked->tables || kp_write_manual_tables(&machines, asked->tables, error)) &&
+        (!asked->headline_table ||
+         kp_write_headline_table(&machines, &lines, asked->headline_table, error)) &&
+        (!asked->headline_plot ||
+         kp_write_headline_plot(machines.items, &lines, asked->headline_plot, error));
+    free(lines.items);
+    kp_machines_free(&machines);
+    return written;
+}
+
 static bool report(const request *asked, const kp_strings *paths, kp_results *files,
                    kp_error *error)
 {
@@ -60,24 +81,40 @@ static bool report(const request *asked, const kp_strings *paths, kp_results *fi
     if (rows == 0 && asked->ops.count)
         return kp_fail(error, KP_EXIT_USAGE, "no row's operation matches --op %s",
                        asked->ops.items[0]);
+
+    const bool figures = asked->tables || asked->headline_table || asked->headline_plot;
+    if (asked->headlines.count && !asked->headline_table && !asked->headline_plot)
+        return kp_fail(error, KP_EXIT_USAGE,
+                       "--headline needs --headline-table or --headline-plot");
+    if (figures && !write_figures(asked, files, paths->count, error))
+        return false;
+    if (figures && !asked->folder)
+        return true;
+
+    const char *folder = asked->folder ? asked->folder : "kernproof-out";
     if (strcmp(asked->order, "time") == 0)
         sort_by_time(files, paths->count);
-    if (!kp_write_report(files, paths->count, asked->folder, error))
+    if (!kp_write_report(files, paths->count, folder, error))
         return false;
-    kp_say("Wrote %s/report.html", asked->folder);
+    kp_say("Wrote %s/report.html", folder);
     return true;
 }
 
 void kp_command_report(int argc, char **argv, kp_error *error)
 {
-    request asked = {.folder = "kernproof-out", .order = "time"};
+    request asked = {.order = "time"};
     kp_parser parser = {
         .usage = "report RESULTS... [-o DIR]",
-        .about = "Makes DIR/report.html, one self-contained page, from results files. Files from\n"
-                 "several commits give each row's history, with the commit at which a lasting\n"
-                 "step began. Files from several GPUs are shown side by side.\n",
+        .about =
+            "Makes DIR/report.html, one self-contained page, from results files. Files from\n"
+            "several commits give each row's history, with the commit at which a lasting\n"
+            "step began. Files from several GPUs are shown side by side.\n"
+            "With --tables, --headline-table or --headline-plot it writes figures for a manual,\n"
+            "from the first file's GPU, and the page only if -o is given.\n",
         .example = "  kernproof report kernproof-out/results.json\n"
-                   "  kernproof report nightly/*.json --op 'sh_*' -o history\n",
+                   "  kernproof report nightly/*.json --op 'sh_*' -o history\n"
+                   "  kernproof report h100.json --headline 'sh_forward degree=8' --headline-plot "
+                   "sh.svg\n",
         .min_operands = 1,
         .max_operands = SIZE_MAX,
     };
@@ -86,6 +123,14 @@ void kp_command_report(int argc, char **argv, kp_error *error)
     KP_OPTION(&parser, "op", "GLOB", "only these operations; may be repeated", .list = &asked.ops);
     KP_OPTION(&parser, "order", "time|given", "order of the history (default: when each run began)",
               .text = &asked.order, .choices = "time|given");
+    KP_OPTION(&parser, "tables", "FILE", "write every time as Markdown tables",
+              .text = &asked.tables);
+    KP_OPTION(&parser, "headline", "WORDS",
+              "a headline case: 'OP [CASE] [K=V]...'; may be repeated", .list = &asked.headlines);
+    KP_OPTION(&parser, "headline-table", "FILE", "write the headline cases as a Markdown table",
+              .text = &asked.headline_table);
+    KP_OPTION(&parser, "headline-plot", "FILE", "draw them against naive, as SVG",
+              .text = &asked.headline_plot);
     if (kp_parse_options(&parser, argc, argv, error)) {
         kp_results *files = kp_alloc(parser.operands.count, sizeof *files);
         report(&asked, &parser.operands, files, error);

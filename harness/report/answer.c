@@ -59,7 +59,7 @@ static void write_banner(FILE *out, const kp_machine *machine)
         fputs("<p><b>The run is incomplete:</b> these are the rows that it finished.</p>", out);
     if (strcmp(kp_json_text(results->environment, "backend", ""), "emu") == 0)
         fputs("<p>The kernels ran on the CPU emulator, so nothing was timed.</p>", out);
-    else if (timed_cases(results) == 0)
+    else if (!kp_machine_is_timed(machine))
         fputs("<p>In this run nothing was timed.</p>", out);
     kp_strings notes = {0};
     kp_json_strings(results->environment, "notes", &notes);
@@ -130,12 +130,13 @@ static void write_fastest_of(FILE *out, const kp_machine *machine, const kp_outl
     }
 }
 
-static void write_fastest(FILE *out, const kp_machine *machine)
+static void write_fastest(FILE *out, const kp_machine *machine, bool open)
 {
     const size_t count = timed_cases(&machine->latest);
     if (count == 0)
         return;
-    kp_fold_open(out, count <= OPEN_CASES, "The fastest passing variant of each case", count);
+    kp_fold_open(out, open && count <= OPEN_CASES, "The fastest passing variant of each case",
+                 count);
     kp_table_open(out, "Operation|Case|Variant|Verdict|>Time|>Over naive|Share of the limit|"
                        ">Total error");
     for (size_t i = 0; i < machine->outline.count; i++)
@@ -144,10 +145,10 @@ static void write_fastest(FILE *out, const kp_machine *machine)
     fputs("</details>\n", out);
 }
 
-static void write_contents(FILE *out, const kp_machine *machine)
+static void write_contents(FILE *out, const kp_machine *machine, bool open)
 {
-    kp_fold_open(out, true, "Operations", machine->outline.count);
-    kp_table_open(out, "Operation|>Cases|>Variants|Verdicts|>Worst passing error / bound");
+    kp_fold_open(out, open, "Operations", machine->outline.count);
+    kp_table_open(out, "Operation|>Cases|Verdicts|>Worst passing error / bound");
     for (size_t i = 0; i < machine->outline.count; i++) {
         const kp_outline_op *op = &machine->outline.ops[i];
         double worst = (double)NAN;
@@ -156,8 +157,7 @@ static void write_contents(FILE *out, const kp_machine *machine)
                 worst = fmax(worst, op->rows[j]->worst);
         fputs("<tr class=\"first\">", out);
         kp_write_op_cell(out, machine, op);
-        kp_html(out, "<td class=\"n\">%zu</td><td class=\"n\">%zu</td><td>", op->case_count,
-                op->variants.count);
+        kp_html(out, "<td class=\"n\">%zu</td><td>", op->case_count);
         write_tally(out, op->verdicts);
         kp_html(out, "</td><td class=\"n\">%s</td></tr>\n", kp_show_number(worst).text);
     }
@@ -165,10 +165,13 @@ static void write_contents(FILE *out, const kp_machine *machine)
     fputs("</details>\n", out);
 }
 
-void kp_write_answer(kp_page *page, const kp_machine *machine)
+void kp_write_answer(kp_page *page, const kp_machine *machine, bool alone)
 {
     write_banner(page->out, machine);
     write_failures(page->out, &machine->latest);
-    write_fastest(page->out, machine);
-    write_contents(page->out, machine);
+    if (machine->audit)
+        kp_write_dtypes(page->out, machine);
+    else
+        write_fastest(page->out, machine, alone);
+    write_contents(page->out, machine, alone);
 }

@@ -27,14 +27,14 @@ typedef enum {
     KP_MARK_DIAMOND,
     KP_MARK_RING,
     KP_MARK_CROSS,
-    KP_MARK_TICK,    /* a short upright stroke */
-    KP_MARK_BAR,     /* from the left edge to x, `thickness` high */
+    KP_MARK_TICK, /* a short upright stroke */
+
     KP_MARK_COLUMN,  /* from the bottom edge to y, `thickness` wide */
     KP_MARK_LEVEL,   /* a dashed line across, at y */
     KP_MARK_UPRIGHT, /* a dashed line from top to bottom, at x */
-    KP_MARK_TEXT,
-    KP_MARK_CELL, /* of a map, row by row; a map has no other mark */
-    KP_MARK_NONE, /* only its line */
+    KP_MARK_TEXT,    /* in the right margin, at y */
+    KP_MARK_CELL,    /* of a map, row by row; a map has no other mark */
+    KP_MARK_NONE,    /* only its line */
 } kp_mark;
 
 typedef struct {
@@ -53,7 +53,9 @@ typedef struct {
     size_t count;
     kp_chart_item *keys; /* the legend: a mark, a colour and a text each */
     size_t key_count;
-    int width; /* in pixels; 0 for the usual */
+    int width;     /* in pixels; 0 for the usual */
+    int text_room; /* pixels kept free on the right, for texts */
+    bool quiet;    /* shows nothing on hover */
 } kp_chart;
 
 enum { KP_GREY = 0x8b949e, KP_RED = 0xe5484d };

@@ -8,6 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* What gnuplot draws crosses and rings with, whatever their line width: too faint to warn anyone.
+ */
+#define HAIRLINE "stroke-width='0.222'"
 #define HOW_TO_INSTALL "install gnuplot 5.4 or later (on Debian and Ubuntu, gnuplot-nox)"
 
 /* The length of what `svg` begins with, if the picture is better without it; else 0. Browsers would
@@ -47,6 +50,9 @@ static char *finish_picture(const char *svg, size_t number, const kp_strings *to
         if (end && *end == ']' && token < tokens->count) {
             fputs(tokens->items[token], draft.stream);
             svg = end + 1;
+        } else if (*svg == 's' && kp_starts_with(svg, HAIRLINE)) {
+            fputs("stroke-width='0.45'", draft.stream);
+            svg += strlen(HAIRLINE);
         } else if (opening) {
             fprintf(draft.stream, "%.*sp%zu-", (int)opening, svg, number);
             svg += opening;
@@ -92,7 +98,8 @@ bool kp_draw_charts(const kp_chart *charts, size_t count, kp_strings *pictures, 
     for (size_t i = 0; i < count; i++)
         kp_write_script(script.stream, &charts[i], &tokens);
 
-    const char *const command[] = {"gnuplot", "--default-settings", NULL};
+    /* Given no file, gnuplot reads its input a byte at a time, and takes six times as long. */
+    const char *const command[] = {"gnuplot", "--default-settings", "/dev/stdin", NULL};
     kp_process gnuplot = kp_process_run(command, kp_draft_close(&script));
     split_pictures(gnuplot.out, &tokens, pictures);
     const bool drawn = gnuplot.status == 0 && pictures->count == count;

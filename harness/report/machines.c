@@ -1,5 +1,7 @@
 #include "harness/report/machines.h"
 
+#include "harness/results/environment.h"
+#include "harness/results/keys.h"
 #include "harness/support/memory.h"
 
 #include <stdlib.h>
@@ -14,48 +16,43 @@ const char *kp_commit_of(const kp_results *file)
 static cJSON *all_operations(const kp_machine *machine)
 {
     cJSON *all = kp_allocated(cJSON_CreateObject());
-    for (size_t i = machine->file_count; i-- > 0;) {
-        const cJSON *operations = kp_json_get(machine->files[i]->json, "operations");
-        cJSON *op = NULL;
-        cJSON_ArrayForEach (op, operations)
-            if (op->string && !kp_json_get(all, op->string))
-                cJSON_AddItemReferenceToObject(all, op->string, op);
-    }
+    for (size_t i = machine->file_count; i-- > 0;)
+        kp_declare_operations(all, machine->files[i]);
     return all;
 }
 
 static int by_position(const void *a, const void *b)
 {
-    const kp_keyed_row *x = a;
-    const kp_keyed_row *y = b;
+    const kp_filed_row *x = a;
+    const kp_filed_row *y = b;
     return (x->position > y->position) - (x->position < y->position);
 }
 
 static int by_key(const void *a, const void *b)
 {
-    const kp_keyed_row *x = a;
-    const kp_keyed_row *y = b;
+    const kp_filed_row *x = a;
+    const kp_filed_row *y = b;
     int order = strcmp(x->case_key, y->case_key);
     order = order ? order : strcmp(x->row->variant, y->row->variant);
     return order ? order : by_position(a, b);
 }
 
-bool kp_same_row(const kp_keyed_row *a, const kp_keyed_row *b)
+bool kp_same_row(const kp_filed_row *a, const kp_filed_row *b)
 {
     return strcmp(a->case_key, b->case_key) == 0 && strcmp(a->row->variant, b->row->variant) == 0;
 }
 
-kp_keyed_row *kp_keyed_rows(const kp_machine *machine, size_t *count)
+kp_filed_row *kp_filed_rows(const kp_machine *machine, size_t *count)
 {
     size_t total = 0;
     for (size_t file = 0; file < machine->file_count; file++)
         total += machine->files[file]->row_count;
     cJSON *operations = all_operations(machine);
-    kp_keyed_row *rows = kp_alloc(total, sizeof *rows);
+    kp_filed_row *rows = kp_alloc(total, sizeof *rows);
     for (size_t file = 0, used = 0; file < machine->file_count; file++)
         for (size_t i = 0; i < machine->files[file]->row_count; i++, used++) {
             const kp_row *row = &machine->files[file]->rows[i];
-            rows[used] = (kp_keyed_row){row, file, used, kp_case_key(row->json, operations)};
+            rows[used] = (kp_filed_row){row, file, used, kp_case_key(row->json, operations)};
         }
     cJSON_Delete(operations);
     qsort(rows, total, sizeof *rows, by_key);
@@ -63,7 +60,7 @@ kp_keyed_row *kp_keyed_rows(const kp_machine *machine, size_t *count)
     return rows;
 }
 
-void kp_keyed_rows_free(kp_keyed_row *rows, size_t count)
+void kp_filed_rows_free(kp_filed_row *rows, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         free(rows[i].case_key);
@@ -83,7 +80,7 @@ static cJSON *latest_document(const kp_machine *machine)
             complete = complete && machine->files[i]->complete;
         }
     size_t count = 0;
-    kp_keyed_row *rows = kp_keyed_rows(&commit, &count);
+    kp_filed_row *rows = kp_filed_rows(&commit, &count);
     for (size_t i = 0; i + 1 < count; i++)
         if (kp_same_row(&rows[i], &rows[i + 1]) && rows[i].file != rows[i + 1].file)
             rows[i].row = NULL;
@@ -97,15 +94,14 @@ static cJSON *latest_document(const kp_machine *machine)
     for (size_t i = 0; i < count; i++)
         if (rows[i].row)
             cJSON_AddItemToArray(results, cJSON_CreateObjectReference(rows[i].row->json->child));
-    kp_keyed_rows_free(rows, count);
+    kp_filed_rows_free(rows, count);
     free(commit.files);
     return json;
 }
 
 static kp_machine *machine_for(kp_machines *machines, const kp_results *file)
 {
-    const char *backend = kp_json_text(file->environment, "backend", "unknown back end");
-    const char *name = kp_json_text(file->environment, "gpu", backend);
+    const char *name = kp_device_name(file->environment);
     const bool audit = strcmp(kp_json_text(file->environment, "mode", ""), "audit") == 0;
     for (size_t i = 0; i < machines->count; i++)
         if (strcmp(machines->items[i].name, name) == 0 && machines->items[i].audit == audit)
@@ -142,4 +138,24 @@ void kp_machines_free(kp_machines *machines)
     }
     free(machines->items);
     *machines = (kp_machines){0};
+}
+
+bool kp_machine_is_timed(const kp_machine *machine)
+{
+    for (size_t i = 0; i < machine->outline.count; i++)
+        if (machine->outline.ops[i].timed)
+            return true;
+    return false;
+}
+
+const kp_row *kp_fastest_like(const kp_machine *machine, const kp_row *row)
+{
+    const kp_outline_op *op = kp_outline_find(&machine->outline, row->op);
+    char *key = kp_case_key(row->json, kp_json_get(machine->latest.json, "operations"));
+    const kp_row *fastest = NULL;
+    for (size_t i = 0; op && !fastest && i < op->case_count; i++)
+        if (strcmp(op->cases[i]->rows->case_key, key) == 0)
+            fastest = op->cases[i]->fastest;
+    free(key);
+    return fastest;
 }

@@ -12,43 +12,6 @@
 
 enum { MAX_LINES = 60, MAX_POINTS = 400 };
 
-bool kp_chart_row(kp_chart *chart, const kp_outline_op *op, const kp_row *row, kp_chart_item item)
-{
-    const bool wrong = kp_verdict_is_wrong(row->verdict);
-    const bool approximate = row->verdict == KP_APPROXIMATE;
-    item.mark = wrong ? KP_MARK_CROSS : approximate ? KP_MARK_RING : item.mark;
-    item.colour = kp_variant_colour(op, row->variant);
-    if (!item.text) {
-        char *label = kp_case_label(op, row, NULL);
-        item.text =
-            kp_format("%s, %s: %s, total error %s%s%s", row->variant, label,
-                      kp_verdict_words(row->verdict), kp_show_error(row->total_rel_l2).text,
-                      row->timed ? ", " : "", row->timed ? kp_show_time(row->median_us).text : "");
-        free(label);
-    }
-    if (!kp_chart_add(chart, item))
-        return false;
-    if (item.colour != KP_GREY)
-        kp_chart_key(chart, KP_MARK_DOT, item.colour, row->variant);
-    if (wrong || approximate)
-        kp_chart_key(chart, item.mark, KP_GREY, wrong ? "wrong output" : "approximate");
-    return true;
-}
-
-kp_mark kp_dtype_mark(kp_chart *chart, const kp_row *row)
-{
-    static const char *const dtypes[] = {[KP_MARK_DOT] = "f32",
-                                         [KP_MARK_SQUARE] = "f16",
-                                         [KP_MARK_TRIANGLE] = "bf16",
-                                         [KP_MARK_DIAMOND] = "f64"};
-    for (kp_mark mark = KP_MARK_DOT; mark <= KP_MARK_DIAMOND; mark++)
-        if (strcmp(kp_row_dtype(row), dtypes[mark]) == 0) {
-            kp_chart_key(chart, mark, KP_GREY, dtypes[mark]);
-            return mark;
-        }
-    return KP_MARK_DOT;
-}
-
 static double time_figure(const kp_row *row, const char *name)
 {
     return kp_json_number(kp_json_get(row->json, "time"), name);
@@ -107,21 +70,7 @@ static void plot_cases(kp_page *page, const kp_outline_op *op, kp_axis_kind kind
               done < op->case_count);
 }
 
-typedef struct {
-    const kp_row *row;
-    double bytes;
-    char *series; /* the same for rows that differ only in their sizes */
-} sized_row;
-
-static int by_series_and_size(const void *a, const void *b)
-{
-    const sized_row *x = a;
-    const sized_row *y = b;
-    const int order = strcmp(x->series, y->series);
-    return order ? order : (x->bytes > y->bytes) - (x->bytes < y->bytes);
-}
-
-static sized_row sized(const kp_outline_op *op, const kp_row *row)
+static kp_series_point throughput_of(const kp_outline_op *op, const kp_row *row)
 {
     char *series = kp_format("%s\n%s", row->variant, kp_json_text(row->json, "cache", "cold"));
     const cJSON *param = NULL;
@@ -131,26 +80,21 @@ static sized_row sized(const kp_outline_op *op, const kp_row *row)
             kp_append(&series, "\n%s", value);
         free(value);
     }
-    return (sized_row){row, 1e3 * time_figure(row, "gb_s") * row->median_us, series};
+    const double gb_s = time_figure(row, "gb_s");
+    return (kp_series_point){row, 1e3 * gb_s * row->median_us, gb_s, series};
 }
 
 static void plot_throughput(kp_page *page, const kp_outline_op *op, const cJSON *limits)
 {
-    sized_row *rows = kp_alloc(MAX_POINTS, sizeof *rows);
+    kp_series_point *points = kp_alloc(MAX_POINTS, sizeof *points);
     size_t count = 0;
     for (size_t i = 0; i < op->row_count && count < MAX_POINTS; i++)
         if (time_figure(op->rows[i], "gb_s") > 0)
-            rows[count++] = sized(op, op->rows[i]);
-    qsort(rows, count, sizeof *rows, by_series_and_size);
-
+            points[count++] = throughput_of(op, op->rows[i]);
     kp_chart chart = {.x = {KP_AXIS_BYTES, "least bytes moved"}, .y = {KP_AXIS_AMOUNT, "GB/s"}};
-    for (size_t i = 0; i < count; i++) {
-        const kp_chart_item item = {.mark = kp_dtype_mark(&chart, rows[i].row),
-                                    .x = rows[i].bytes,
-                                    .y = time_figure(rows[i].row, "gb_s"),
-                                    .joined = i && strcmp(rows[i].series, rows[i - 1].series) == 0};
-        kp_chart_row(&chart, op, rows[i].row, item);
-    }
+    kp_chart_series(&chart, op, points, count);
+    free(points);
+
     const double peak =
         fmax(kp_json_number(limits, "copy_gb_s"),
              fmax(kp_json_number(limits, "read_gb_s"), kp_json_number(limits, "write_gb_s")));
@@ -158,9 +102,6 @@ static void plot_throughput(kp_page *page, const kp_outline_op *op, const cJSON 
         kp_chart_key(&chart, KP_MARK_LEVEL, KP_GREY, "measured bandwidth");
     add_chart(page, &chart, "Throughput against size.",
               "A line joins cases that differ only in size.", count == MAX_POINTS);
-    for (size_t i = 0; i < count; i++)
-        free(rows[i].series);
-    free(rows);
 }
 
 static bool same_error_line(const kp_row *a, const kp_row *b)
@@ -224,13 +165,15 @@ static void plot_errors(kp_page *page, const kp_outline_op *op)
 static void plot_error_against_time(kp_page *page, const kp_outline_op *op)
 {
     kp_chart chart = {.x = {KP_AXIS_TIME, "time"}, .y = {KP_AXIS_RATIO, "total relative L2 error"}};
-    for (size_t i = 0; i < op->row_count && chart.count < MAX_POINTS; i++) {
+    kp_series_point *points = kp_alloc(MAX_POINTS, sizeof *points);
+    size_t count = 0;
+    for (size_t i = 0; i < op->row_count && count < MAX_POINTS; i++) {
         const kp_row *row = op->rows[i];
         if (row->timed && row->total_rel_l2 > 0)
-            kp_chart_row(&chart, op, row,
-                         (kp_chart_item){kp_dtype_mark(&chart, row), .x = row->median_us,
-                                         .y = row->total_rel_l2});
+            points[count++] = (kp_series_point){row, row->median_us, row->total_rel_l2, NULL};
     }
+    kp_chart_series(&chart, op, points, count);
+    free(points);
     add_chart(page, &chart, "Error against time.", "Down and to the left is better.",
               chart.count == MAX_POINTS);
 }

@@ -8,6 +8,7 @@
 
 /* Larger tables, and all those of a larger file, start folded. */
 enum { OPEN_TABLE_ROWS = 120, OPEN_FILE_ROWS = 1500 };
+enum { PLOTS_KEPT = 12 };
 
 void kp_write_case_cell(FILE *out, const kp_outline_op *op, const kp_row *row, const char *omitted)
 {
@@ -113,7 +114,7 @@ static void write_rows(FILE *out, const kp_outline_op *op, bool open)
 {
     kp_fold_open(out, open, "Rows", op->row_count);
     kp_table_open(out, op->timed ? "Case|Variant|Verdict|>Error / bound|>Total error|>Time|"
-                                   ">95% interval|>Over naive|>GB/s|Share of the limit"
+                                   ">±95%|>Over naive|>GB/s|Share of the limit"
                                  : "Case|Variant|Verdict|>Error / bound|>Total error");
     for (size_t i = 0; i < op->case_count; i++)
         for (size_t j = 0; j < op->cases[i]->count; j++)
@@ -124,6 +125,8 @@ static void write_rows(FILE *out, const kp_outline_op *op, bool open)
 
 void kp_write_operations(kp_page *page, const kp_machine *machine)
 {
+    const size_t allowed = page->charts_allowed;
+
     for (size_t i = 0; i < machine->outline.count; i++) {
         const kp_outline_op *op = &machine->outline.ops[i];
         kp_html(page->out, "<section id=\"op-%zu-%zu\"><h2>%s <small>on %s</small></h2><p>%s</p>\n",
@@ -134,7 +137,17 @@ void kp_write_operations(kp_page *page, const kp_machine *machine)
         free(usual);
         write_rows(page->out, op,
                    op->row_count <= OPEN_TABLE_ROWS && machine->latest.row_count <= OPEN_FILE_ROWS);
+        if (machine->audit)
+            kp_write_audit_rows(page->out, op);
+
+        /* No operation may use up the plots of those after it. */
+        const size_t left = allowed - page->chart_count;
+        const size_t kept = PLOTS_KEPT * (machine->outline.count - 1 - i);
+        const size_t own = left > kept + PLOTS_KEPT ? left - kept : PLOTS_KEPT;
+        page->charts_allowed = page->chart_count + (own < left ? own : left);
         fputs("<div class=\"plots\">", page->out);
+        if (machine->audit)
+            kp_plot_audit(page, op);
         kp_plot_operation(page, machine, op);
         fputs("</div></section>\n", page->out);
     }

@@ -48,11 +48,25 @@ static cJSON *usual_settings(const kp_outline_op *op)
     return usual;
 }
 
-static kp_outline_op *op_named(kp_outline *outline, const kp_results *results, const char *name)
+kp_outline_op *kp_outline_find(const kp_outline *outline, const char *name)
 {
     for (size_t i = outline->count; i-- > 0;)
         if (strcmp(outline->ops[i].name, name) == 0)
             return &outline->ops[i];
+    return NULL;
+}
+
+void kp_outline_add_variant(kp_outline_op *op, const char *variant)
+{
+    if (op->variants.count < MAX_COLOURS && kp_strings_find(&op->variants, variant) < 0)
+        kp_strings_add(&op->variants, variant);
+}
+
+static kp_outline_op *op_named(kp_outline *outline, const kp_results *results, const char *name)
+{
+    kp_outline_op *known = kp_outline_find(outline, name);
+    if (known)
+        return known;
     const cJSON *declared = kp_json_get(kp_json_get(results->json, "operations"), name);
     outline->ops = kp_grow(outline->ops, outline->count, sizeof *outline->ops);
     outline->ops[outline->count] = (kp_outline_op){.name = name,
@@ -70,8 +84,7 @@ static void add_case(kp_outline_op *op, const kp_case_rows *group)
         op->rows[op->row_count++] = row;
         op->verdicts[row->verdict]++;
         op->timed = op->timed || row->timed;
-        if (op->variants.count < MAX_COLOURS && kp_strings_find(&op->variants, row->variant) < 0)
-            kp_strings_add(&op->variants, row->variant);
+        kp_outline_add_variant(op, row->variant);
     }
 }
 
@@ -97,7 +110,7 @@ void kp_outline_free(kp_outline *outline)
     *outline = (kp_outline){0};
 }
 
-static void append_setting(char **text, const char *name, const cJSON *value)
+void kp_append_setting(char **text, const char *name, const cJSON *value)
 {
     const char *space = **text ? " " : "";
     int exponent = 0;
@@ -120,13 +133,13 @@ char *kp_own_settings(const kp_outline_op *op, const kp_row *row, const char *om
     cJSON_ArrayForEach (item, row->params)
         if (!cJSON_Compare(item, kp_json_get(op->usual, item->string), true) &&
             !(omitted && strcmp(item->string, omitted) == 0))
-            append_setting(&text, item->string, item);
+            kp_append_setting(&text, item->string, item);
     const cJSON *inputs = kp_json_get(row->json, "inputs");
     cJSON_ArrayForEach (item, inputs)
         if (item->string)
-            append_setting(&text, item->string, kp_json_get(item, "name"));
+            kp_append_setting(&text, item->string, kp_json_get(item, "name"));
     if (strcmp(kp_json_text(row->json, "cache", "cold"), "cold") != 0)
-        append_setting(&text, "cache", kp_json_get(row->json, "cache"));
+        kp_append_setting(&text, "cache", kp_json_get(row->json, "cache"));
     return text;
 }
 
@@ -143,7 +156,7 @@ char *kp_usual_settings(const kp_outline_op *op)
     char *text = kp_alloc(1, 1);
     const cJSON *item = NULL;
     cJSON_ArrayForEach (item, op->usual)
-        append_setting(&text, item->string, item);
+        kp_append_setting(&text, item->string, item);
     return text;
 }
 
@@ -161,4 +174,10 @@ uint32_t kp_variant_colour(const kp_outline_op *op, const char *variant)
 {
     const ptrdiff_t index = kp_strings_find(&op->variants, variant);
     return index < 0 ? KP_GREY : kp_series_colour((size_t)index);
+}
+
+bool kp_param_is_default(const kp_outline_op *op, const cJSON *param)
+{
+    return cJSON_Compare(param, kp_json_get(kp_json_get(op->params, param->string), "default"),
+                         true);
 }

@@ -25,6 +25,10 @@ typedef struct {
 
 kp_outline kp_outline_of(const kp_results *results);
 void kp_outline_free(kp_outline *outline);
+/* Null if there is none. */
+kp_outline_op *kp_outline_find(const kp_outline *outline, const char *name);
+/* Gives the variant a colour, if it has none and any is left. */
+void kp_outline_add_variant(kp_outline_op *op, const char *variant);
 
 /* "degree=8 dtype=f16": what sets the row's case apart from the operation's others, less the
  * parameter `omitted`, which may be null. The caller frees this, and each of the next two. */
@@ -33,9 +37,14 @@ char *kp_own_settings(const kp_outline_op *op, const kp_row *row, const char *om
 char *kp_case_label(const kp_outline_op *op, const kp_row *row, const char *omitted);
 char *kp_usual_settings(const kp_outline_op *op);
 
+/* Adds "degree=8", "n=2^22" or, for a dtype, "f16" to *text, which is allocated. */
+void kp_append_setting(char **text, const char *name, const cJSON *value);
+
 /* "" for an operation that has none. */
 const char *kp_row_dtype(const kp_row *row);
 bool kp_param_has_role(const kp_outline_op *op, const char *param, const char *role);
+/* `param` is a member of a row's parameters. */
+bool kp_param_is_default(const kp_outline_op *op, const cJSON *param);
 uint32_t kp_variant_colour(const kp_outline_op *op, const char *variant);
 
 #endif

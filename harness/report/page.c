@@ -10,6 +10,9 @@
 
 extern const char kp_embedded_page_css[];
 
+/* A tip is most of what a mark costs a browser. */
+enum { MAX_MARKS_WITH_TIPS = 8000 };
+
 void kp_page_open(kp_page *page)
 {
     *page = (kp_page){0};
@@ -24,18 +27,25 @@ void kp_page_chart(kp_page *page, kp_chart *chart, const char *title, const char
         kp_chart_free(chart);
         return;
     }
+    for (size_t i = 0; i < chart->count; i++)
+        page->marks += chart->items[i].text != NULL;
+    chart->quiet = page->marks > MAX_MARKS_WITH_TIPS;
+
     static const char *const symbols[] = {
-        [KP_MARK_DOT] = "●",     [KP_MARK_SQUARE] = "■",  [KP_MARK_TRIANGLE] = "▲",
-        [KP_MARK_DIAMOND] = "◆", [KP_MARK_RING] = "○",    [KP_MARK_CROSS] = "✕",
-        [KP_MARK_TICK] = "|",    [KP_MARK_BAR] = "■",     [KP_MARK_COLUMN] = "■",
-        [KP_MARK_LEVEL] = "╌",   [KP_MARK_UPRIGHT] = "┊", [KP_MARK_TEXT] = "",
-        [KP_MARK_CELL] = "■",    [KP_MARK_NONE] = "—"};
+        [KP_MARK_DOT] = "●",     [KP_MARK_SQUARE] = "■", [KP_MARK_TRIANGLE] = "▲",
+        [KP_MARK_DIAMOND] = "◆", [KP_MARK_RING] = "○",   [KP_MARK_CROSS] = "✕",
+        [KP_MARK_TICK] = "|",    [KP_MARK_COLUMN] = "■", [KP_MARK_LEVEL] = "╌",
+        [KP_MARK_UPRIGHT] = "┊", [KP_MARK_TEXT] = "",    [KP_MARK_CELL] = "■",
+        [KP_MARK_NONE] = "—"};
     kp_draft caption;
     kp_draft_open(&caption);
     kp_html(caption.stream, "<figcaption><b>%s</b> %s</figcaption><p class=\"key\">", title, note);
-    for (const kp_chart_item *key = chart->keys; key < chart->keys + chart->key_count; key++)
-        kp_html(caption.stream, "<span><i style=\"color:#%s\">%s</i>%s</span> ",
-                kp_brief_format("%06x", key->colour).text, symbols[key->mark], key->text);
+    /* The series come first, then the grey keys to shapes. */
+    for (int grey = 0; grey < 2; grey++)
+        for (const kp_chart_item *key = chart->keys; key < chart->keys + chart->key_count; key++)
+            if ((key->colour == KP_GREY) == grey)
+                kp_html(caption.stream, "<span><i style=\"color:#%s\">%s</i>%s</span> ",
+                        kp_brief_format("%06x", key->colour).text, symbols[key->mark], key->text);
     fputs("</p>", caption.stream);
 
     page->charts = kp_grow(page->charts, page->chart_count, sizeof *page->charts);

@@ -5,7 +5,8 @@
 
 #include <stdlib.h>
 
-enum { MAX_OPERATION_CHARTS = 400 };
+/* For each kind of section, over all the machines. */
+enum { MAX_CHARTS = 600, MAX_CHARTS_OF_MANY_ROWS = 200, MANY_ROWS = 3000 };
 
 static void write_header(kp_page *page, const kp_results *newest, size_t count)
 {
@@ -34,11 +35,20 @@ static bool write_page(const kp_machines *machines, const kp_results *files, siz
     kp_page_open(&page);
     write_header(&page, &files[count - 1], count);
     for (size_t i = 0; i < machines->count; i++)
-        kp_write_answer(&page, &machines->items[i]);
+        kp_write_answer(&page, &machines->items[i], count == 1);
     page.notice_offset = (size_t)ftell(page.out);
 
+    page.charts_allowed = MAX_CHARTS;
+    kp_write_side_by_side(&page, machines);
     for (size_t i = 0; i < machines->count; i++) {
-        page.charts_allowed = page.chart_count + MAX_OPERATION_CHARTS / machines->count;
+        page.charts_allowed = page.chart_count + MAX_CHARTS / machines->count;
+        kp_write_history(&page, &machines->items[i]);
+    }
+    for (size_t i = 0; i < machines->count; i++) {
+        const bool many = machines->items[i].latest.row_count > MANY_ROWS &&
+                          kp_machine_is_timed(&machines->items[i]);
+        page.charts_allowed =
+            page.chart_count + (many ? MAX_CHARTS_OF_MANY_ROWS : MAX_CHARTS) / machines->count;
         kp_write_operations(&page, &machines->items[i]);
     }
     for (size_t i = 0; i < machines->count; i++)

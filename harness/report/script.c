@@ -65,7 +65,7 @@ static void lay_out(plot *p)
     p->width = chart->width ? chart->width : USUAL_WIDTH;
     p->height = USUAL_HEIGHT;
     p->left = chart->y.title ? 72 : 58;
-    p->right = 24;
+    p->right = 30 + chart->text_room;
     p->bottom = chart->x.title ? 46 : 26;
     if (chart->y.kind == KP_AXIS_NAMES) {
         p->names_above = widest_name(&chart->y) > p->width / 2 - 20;
@@ -111,9 +111,6 @@ static void stroke(const plot *p, double x0, double y0, double x1, double y1, ui
 static void write_bar(const plot *p, const kp_chart_item *item)
 {
     const double half = item->thickness / 2;
-    if (item->mark == KP_MARK_BAR)
-        fprintf(p->out, "%.9g %.9g %g %g %u\n", p->x.from, item->x, item->y - half, item->y + half,
-                item->colour);
     if (item->mark == KP_MARK_COLUMN)
         fprintf(p->out, "%g %g %.9g %.9g %u\n", item->x - half, item->x + half, p->y.from, item->y,
                 item->colour);
@@ -151,12 +148,13 @@ static void write_point(const plot *p, const kp_chart_item *item)
 static void write_text(const plot *p, const kp_chart_item *item)
 {
     if (item->mark == KP_MARK_TEXT)
-        fprintf(p->out, "%.9g %.9g %zu\n", item->x, item->y, add_token(p, item->text, false));
+        fprintf(p->out, "set label '[%zu]' at graph 1.02, first %g textcolor rgb ink\n",
+                add_token(p, item->text, false), item->y);
 }
 
 static void write_tip(const plot *p, const kp_chart_item *item)
 {
-    if (item->mark != KP_MARK_TEXT && item->text)
+    if (item->mark != KP_MARK_TEXT && item->text && !p->chart->quiet)
         fprintf(p->out, "%.9g %.9g %zu\n", item->x, item->y, add_token(p, item->text, true));
 }
 
@@ -196,7 +194,8 @@ void kp_write_script(FILE *out, const kp_chart *chart, kp_strings *tokens)
     write_layer(&p, "rules", write_rule);
     write_layer(&p, "lines", write_line);
     write_layer(&p, "points", write_point);
-    write_layer(&p, "texts", write_text);
+    for (size_t i = 0; i < chart->count; i++)
+        write_text(&p, &chart->items[i]);
     write_layer(&p, "tips", write_tip);
     fputs(kp_embedded_chart_gp, out);
 }

@@ -4,22 +4,26 @@
 
 #include "harness/report/machines.h"
 #include "harness/report/page.h"
+#include "harness/report/row_marks.h"
 
-/* What passed, what failed, and which variant is fastest. */
-void kp_write_answer(kp_page *page, const kp_machine *machine);
+/* What passed, what failed, and which variant is fastest. Its long tables start folded, unless the
+ * page is of one file `alone`. */
+void kp_write_answer(kp_page *page, const kp_machine *machine, bool alone);
+/* These two write nothing where there is nothing to compare. */
+void kp_write_side_by_side(kp_page *page, const kp_machines *machines);
+void kp_write_history(kp_page *page, const kp_machine *machine);
 void kp_write_operations(kp_page *page, const kp_machine *machine);
 void kp_write_environment(kp_page *page, const kp_machine *machine);
 
 void kp_plot_operation(kp_page *page, const kp_machine *machine, const kp_outline_op *op);
 
+/* What an audit adds: to the answer, and to an operation's section. */
+void kp_write_dtypes(FILE *out, const kp_machine *machine);
+void kp_write_audit_rows(FILE *out, const kp_outline_op *op);
+void kp_plot_audit(kp_page *page, const kp_outline_op *op);
+
 /* A cell that names the row's case, and one that links to its operation's section. */
 void kp_write_case_cell(FILE *out, const kp_outline_op *op, const kp_row *row, const char *omitted);
 void kp_write_op_cell(FILE *out, const kp_machine *machine, const kp_outline_op *op);
-
-/* An item in the colour of the row's variant and the shape of its verdict, with both in the legend.
- * On hover it gives the row's figures. */
-bool kp_chart_row(kp_chart *chart, const kp_outline_op *op, const kp_row *row, kp_chart_item item);
-/* The shape that stands for the row's dtype, which is added to the legend. */
-kp_mark kp_dtype_mark(kp_chart *chart, const kp_row *row);
 
 #endif

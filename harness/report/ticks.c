@@ -68,7 +68,7 @@ kp_ticks kp_choose_ticks(const kp_axis *axis, double least, double most, size_t 
     if (axis->kind == KP_AXIS_SHARE)
         ticks.to = fmax(1.04, ticks.to);
     if (axis->kind == KP_AXIS_NUMBER) {
-        const double margin = fmax(0.04 * (most - least), fmax(0.4, 1e-6 * fabs(most)));
+        const double margin = fmax(0.01 * (most - least), fmax(0.5, 1e-6 * fabs(most)));
         ticks = (kp_ticks){.from = least - margin, .to = most + margin};
     }
     add_even_ticks(&ticks, room, axis->kind == KP_AXIS_NUMBER ? 1 : 0);

@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+# The page of 10,000 rows has them all, and opens with few enough to lay out quickly.
+# shellcheck source=tests/report/support.sh
+. "$(dirname "$0")/support.sh"
+needs_gnuplot
+
+# shellcheck disable=SC2016
+synthetic 'file([range(140) as $op | rows("op\($op)"; [range(6) | 65536 * (. + 1)])])' >large.json
+holds '.results | length > 10000' large.json
+exits 0 kernproof report large.json
+counts 10080 "//section//tbody/tr[td = 'pass']"
+counts 140 "//details[@open]//tbody/tr"
+counts 200 //figure
+shows "//p[@class = 'notice'][contains(., 'plots are left out')]"
+[ "$(stat -c %s kernproof-out/report.html)" -lt 16000000 ] || fail "the page is over 16 MB"
