@@ -5,8 +5,8 @@ use JSON::Validator::Schema::Draft7;
 use Mojo::File qw(path);
 use Mojo::JSON qw(decode_json);
 
+# Asking whether the schema itself is valid would download the meta-schema, so nothing here does.
 my $schema = JSON::Validator::Schema::Draft7->new(decode_json(path(shift)->slurp));
-die "the schema is not valid: @{$schema->errors}\n" if $schema->is_invalid;
 $schema->coerce({});
 
 my $faults = 0;
