@@ -1,0 +1,65 @@
+#include "harness/catalog/validate.h"
+
+#include "harness/catalog/args.h"
+
+static const char *param_fault(const kp_param *param)
+{
+    if (param->type == KP_PARAM_CHOICE || param->type == KP_PARAM_DTYPE) {
+        if (param->bytes != sizeof(int32_t))
+            return "must be an enum or an int32_t";
+        return kp_param_choices_valid(param) ? NULL : "has no choices, or a dtype that is none";
+    }
+    if (param->bytes != 4 && param->bytes != 8)
+        return "must have 4 or 8 bytes";
+    if (!(param->min <= param->initial && param->initial <= param->max))
+        return "has a default outside its range";
+    const double most = param->bytes == 4 ? INT32_MAX : 0x1p53;
+    if (param->type != KP_PARAM_REAL && (param->max > most || param->min < -most - 1))
+        return "has a range that its type cannot hold";
+    return NULL;
+}
+
+bool kp_validate_op(const kp_op *op, kp_error *error)
+{
+    const char *name = op->about.name;
+    if (!op->about.shape || !op->case_count)
+        return kp_fail(error, KP_EXIT_USAGE, "%s lacks its .shape or .cases", name);
+    if (op->param_count > KP_MAX_PARAMS || op->tensor_count > KP_MAX_TENSORS)
+        return kp_fail(error, KP_EXIT_USAGE, "%s has more than %d parameters or %d tensors", name,
+                       KP_MAX_PARAMS, KP_MAX_TENSORS);
+    for (size_t i = 0; i < op->param_count; i++) {
+        const char *fault = param_fault(&op->params[i]);
+        if (fault)
+            return kp_fail(error, KP_EXIT_USAGE, "parameter %s of %s %s", op->params[i].name, name,
+                           fault);
+    }
+    bool has_output = false;
+    for (size_t i = 0; i < op->tensor_count; i++) {
+        const kp_dtype dtype = op->tensors[i].dtype;
+        has_output = has_output || op->tensors[i].output;
+        if (dtype > KP_U64 && !((dtype == KP_STORAGE || dtype == KP_COMPUTE) && kp_dtype_param(op)))
+            return kp_fail(error, KP_EXIT_USAGE, "tensor %s of %s needs a fixed type, or KP_DTYPE",
+                           op->tensors[i].name, name);
+    }
+    return has_output || kp_fail(error, KP_EXIT_USAGE, "%s has no output to check", name);
+}
+
+bool kp_validate_variant(const kp_op *op, const kp_impl *impl, kp_error *error)
+{
+    const char *fault = NULL;
+    if (op->variant_count > KP_MAX_VARIANTS)
+        fault = "is one variant too many";
+    else if (impl->about.args_size > op->about.args_size)
+        fault = "was built against newer arguments: upgrade kernproof";
+    else if (impl->defect_count && !kp_starts_with(impl->about.name, "naive"))
+        fault = "declares a known defect, which only a naive port may; see .approximate";
+    else if (!(impl->about.approximate >= 0 && impl->about.approximate < 1))
+        fault = "needs an .approximate under 1";
+    else if (impl->knob_count > KP_MAX_KNOBS)
+        fault = "has too many knobs";
+    for (size_t i = 0; i < impl->knob_count; i++)
+        if (kp_knob_size(&impl->knobs[i]) == 0)
+            fault = "has a knob without a positive value";
+    return !fault ||
+           kp_fail(error, KP_EXIT_USAGE, "%s/%s %s", op->about.name, impl->about.name, fault);
+}
