@@ -48,6 +48,14 @@ inline kp_status kp_copy(void *to, const void *from, size_t bytes, const kp_cont
                  : cudaSuccess;
 }
 
+/* A clock for kernels that must wait for a while. */
+__device__ inline uint64_t kp_nanoseconds()
+{
+    uint64_t now;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+    return now;
+}
+
 } // namespace
 
 #endif

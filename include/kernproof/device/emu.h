@@ -8,6 +8,8 @@
 #include "kernproof/device/grid.h"
 #include "kernproof/emulator.h"
 
+#include <time.h>
+
 #define KP_EMU 1
 
 #define __global__
@@ -75,6 +77,13 @@ inline kp_status kp_copy(void *to, const void *from, size_t bytes, const kp_cont
     if (bytes)
         memcpy(to, from, bytes);
     return context->emulator->use_stream(context->stream);
+}
+
+inline uint64_t kp_nanoseconds()
+{
+    timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return static_cast<uint64_t>(now.tv_sec) * 1000000000 + static_cast<uint64_t>(now.tv_nsec);
 }
 
 inline void __trap()

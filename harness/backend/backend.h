@@ -1,0 +1,97 @@
+/* A place where kernels run. A process opens one, once.
+ *
+ * Work is queued in order. A fault is kept and reported by `finish`, so the other calls return
+ * nothing; after one, the process can run no more kernels.
+ */
+#ifndef HARNESS_BACKEND_BACKEND_H
+#define HARNESS_BACKEND_BACKEND_H
+
+#include "harness/support/json.h"
+#include "kernproof/types.h"
+
+typedef enum { KP_CUDA, KP_EMULATED, KP_BACKEND_COUNT } kp_backend_id;
+
+/* The order in which the emulator runs blocks, warps and lanes. */
+typedef enum { KP_FORWARD, KP_REVERSE, KP_SHUFFLED } kp_order;
+
+enum { KP_SURVEY_PLACES = 128, KP_MAX_MARKS = 64 };
+
+typedef struct {
+    unsigned long long count;
+    unsigned long long noted;     /* may pass KP_SURVEY_PLACES */
+    int64_t at[KP_SURVEY_PLACES]; /* some of them, in no order */
+} kp_places;
+
+/* What one pass over a tensor finds, without a copy to the host. */
+typedef struct {
+    unsigned long long digest;
+    kp_places poisoned;  /* elements that hold the poison byte throughout */
+    kp_places nonfinite; /* the other NaNs and infinities */
+} kp_survey;
+
+#define KP_OTHER_STREAM \
+    "it works on another stream, out of the timer's sight: launch and copy on context->stream"
+
+typedef kp_status (*kp_launcher)(void *closure);
+
+/* What only a GPU can do. */
+typedef struct {
+    /* Stalls the stream until `release`, or until a bounded wait has passed. */
+    void (*hold)(void);
+    /* Lets go and waits. False if the hold had given up by then. */
+    bool (*release)(void);
+    void (*empty_cache)(void);
+    void (*mark)(int mark);
+    double (*microseconds)(int from_mark, int to_mark);
+    bool (*throttled)(void);
+    /* Records a launch's work on the stream without running it, and lists its kernels in the JSON
+     * array. False if the launch cannot be recorded, as when it waits for the GPU. */
+    bool (*record)(kp_launcher launch, void *closure, cJSON *kernels);
+    /* Measures rates into the JSON object. It overwrites the arena. */
+    void (*measure_limits)(cJSON *limits);
+    void (*push_range)(const char *name);
+    void (*pop_range)(void);
+} kp_gpu;
+
+typedef struct {
+    kp_backend_id id;
+    kp_device device;
+    kp_context context; /* without workspace or knobs */
+    size_t capacity;    /* bytes that tensors may take */
+    size_t guard_bytes;
+    const kp_gpu *gpu; /* null on emu */
+
+    /* The arena, at least this large, or null. It moves only when it must grow. */
+    void *(*arena)(size_t bytes);
+    /* Exact allocations, which a sanitizer can watch. */
+    void *(*allocate)(size_t bytes);
+    void (*release)(void *data);
+
+    void (*upload)(void *to, const void *from, size_t bytes);
+    void (*download)(void *to, const void *from, size_t bytes);
+    void (*copy)(void *to, const void *from, size_t bytes);
+    void (*fill)(void *data, uint8_t byte, size_t bytes);
+    /* Downloads the elements at `indices`. */
+    void (*gather)(void *to, const void *from, size_t element_bytes, const int64_t *indices,
+                   int64_t count);
+    void (*survey)(const void *data, kp_dtype dtype, int64_t count, uint8_t poison,
+                   kp_survey *survey);
+    void (*set_order)(kp_order order, uint64_t seed); /* null on a GPU */
+    /* Waits for every stream. Returns the fault, or null. */
+    const char *(*finish)(void);
+    /* What went wrong in a launch that returned this status; null if it knows of nothing. */
+    const char *(*explain)(kp_status status);
+} kp_backend;
+
+const char *kp_backend_name(kp_backend_id id);
+
+/* Adds what describes the device to `environment`, which may be null. On failure *absent tells a
+ * machine without a GPU from one whose GPU is unusable. */
+const kp_backend *kp_backend_open(kp_backend_id id, int device, cJSON *environment, bool *absent,
+                                  kp_error *error);
+
+/* Nested NVTX ranges, where there is a GPU. */
+void kp_range_push(const kp_backend *backend, const char *name);
+void kp_range_pop(const kp_backend *backend);
+
+#endif

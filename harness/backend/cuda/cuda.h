@@ -1,0 +1,25 @@
+/* The back end that runs on a GPU. */
+#ifndef HARNESS_BACKEND_CUDA_CUDA_H
+#define HARNESS_BACKEND_CUDA_CUDA_H
+
+#include "harness/backend/backend.h"
+
+const kp_backend *kp_cuda_open(int device, cJSON *environment, bool *absent, kp_error *error);
+
+/* Between this folder's files. */
+
+/* Keeps the first CUDA error for `finish`. Returns whether there was none. */
+bool kp_cuda_ok(int status);
+
+/* The timer needs a back end that is open. Null if it cannot be set up. */
+const kp_gpu *kp_cuda_timer_open(const kp_backend *backend);
+
+bool kp_cuda_record(const kp_context *context, kp_launcher launch, void *closure, cJSON *kernels);
+void kp_cuda_measure_limits(const kp_backend *backend, cJSON *limits);
+
+/* What NVML tells, where the driver has it. Call the first before CUDA makes its context, so that
+ * any process that it finds is another one. */
+void kp_monitor_open(const char *pci_bus_id, cJSON *environment);
+bool kp_monitor_throttled(void);
+
+#endif

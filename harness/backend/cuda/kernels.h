@@ -1,0 +1,49 @@
+/* The harness's own kernels, for its C code. Each queues its work on the context's stream. */
+#ifndef HARNESS_BACKEND_CUDA_KERNELS_H
+#define HARNESS_BACKEND_CUDA_KERNELS_H
+
+#include "harness/backend/backend.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* tools.cu */
+
+/* `found` is device memory that starts zeroed. */
+kp_status kp_launch_survey(const kp_context *context, const void *data, kp_dtype dtype,
+                           int64_t count, uint8_t poison, kp_survey *found);
+kp_status kp_launch_gather(const kp_context *context, void *to, const void *from,
+                           size_t element_bytes, const int64_t *indices, int64_t count);
+
+/* In host memory that the GPU can reach. */
+typedef struct {
+    volatile int released, gave_up;
+} kp_hold_flags;
+
+kp_status kp_launch_hold(const kp_context *context, kp_hold_flags *flags, uint64_t nanoseconds);
+
+/* probes.cu */
+
+typedef enum {
+    KP_PROBE_EMPTY,
+    KP_PROBE_WRITE,
+    KP_PROBE_READ,
+    KP_PROBE_COPY,
+    KP_PROBE_FP32,
+    KP_PROBE_FP64,
+    KP_PROBE_EXP,
+    KP_PROBE_GATHERS,
+    KP_PROBE_ATOMICS,
+    KP_PROBE_COUNT,
+} kp_probe;
+
+/* Works on `data`, whose size is a multiple of 64 KiB, and says how many bytes or operations. */
+kp_status kp_launch_probe(const kp_context *context, kp_probe probe, void *data, size_t bytes,
+                          double *amount);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,43 @@
+/* The rates that floors are computed from, measured as rows are: by events, behind the hold. */
+#include "harness/backend/cuda/cuda.h"
+#include "harness/backend/cuda/kernels.h"
+#include "harness/support/statistics.h"
+
+enum { SAMPLES = 7 };
+
+static const char *const names[KP_PROBE_COUNT] = {
+    [KP_PROBE_EMPTY] = "launch_us",       [KP_PROBE_WRITE] = "write_gb_s",
+    [KP_PROBE_READ] = "read_gb_s",        [KP_PROBE_COPY] = "copy_gb_s",
+    [KP_PROBE_FP32] = "fp32_per_s",       [KP_PROBE_FP64] = "fp64_per_s",
+    [KP_PROBE_EXP] = "exp_per_s",         [KP_PROBE_GATHERS] = "gathers_per_s",
+    [KP_PROBE_ATOMICS] = "atomics_per_s",
+};
+
+void kp_cuda_measure_limits(const kp_backend *backend, cJSON *limits)
+{
+    /* Far more than L2 holds, so that what stays behind in it does not count. */
+    size_t bytes = (size_t)4 << 30;
+    while (bytes > backend->capacity / 2)
+        bytes /= 2;
+    void *data = backend->arena(bytes);
+    const kp_gpu *gpu = backend->gpu;
+    for (kp_probe probe = KP_PROBE_EMPTY; data && probe < KP_PROBE_COUNT; probe++) {
+        double amount = 0;
+        kp_cuda_ok(kp_launch_probe(&backend->context, probe, data, bytes, &amount));
+        gpu->hold();
+        for (int i = 0; i < SAMPLES; i++) {
+            gpu->empty_cache();
+            gpu->mark(2 * i);
+            kp_cuda_ok(kp_launch_probe(&backend->context, probe, data, bytes, &amount));
+            gpu->mark(2 * i + 1);
+        }
+        gpu->release();
+
+        double samples[SAMPLES];
+        for (int i = 0; i < SAMPLES; i++)
+            samples[i] = gpu->microseconds(2 * i, 2 * i + 1);
+        const double us = kp_estimate_median(samples, SAMPLES).median;
+        const double unit = probe <= KP_PROBE_COPY ? 1e-3 : 1e6;
+        kp_json_set_figure(limits, names[probe], probe == KP_PROBE_EMPTY ? us : amount / us * unit);
+    }
+}

@@ -1,0 +1,112 @@
+/* Kernels that inspect outputs where they lie, and the one that holds the stream. */
+#include "harness/backend/cuda/kernels.h"
+#include "harness/backend/survey.h"
+#include "kernproof/device.h"
+
+namespace
+{
+
+constexpr int BLOCK = 256;
+
+/* A thread notes only its first find, so that a tensor full of NaN costs few atomics. */
+__device__ void note(kp_places *places, unsigned long long *own_count, int64_t index)
+{
+    if ((*own_count)++ != 0)
+        return;
+    const unsigned long long slot = atomicAdd(&places->noted, 1ULL);
+    if (slot < KP_SURVEY_PLACES)
+        places->at[slot] = index;
+}
+
+__device__ void add_from_warp(unsigned long long *total, unsigned long long value)
+{
+    value = kp_warp_sum(value);
+    if (threadIdx.x % 32 == 0 && value != 0)
+        atomicAdd(total, value);
+}
+
+template <typename Word>
+__global__ void survey(const Word *__restrict__ data, int64_t count, uint64_t poison,
+                       uint64_t exponent, kp_survey *__restrict__ found)
+{
+    constexpr int AT_ONCE = 4;
+    const int64_t stride = int64_t{BLOCK} * gridDim.x;
+    unsigned long long digest = 0;
+    unsigned long long poisoned = 0;
+    unsigned long long nonfinite = 0;
+    for (int64_t first = kp_thread_index(); first < count; first += AT_ONCE * stride) {
+        Word words[AT_ONCE];
+        for (int k = 0; k < AT_ONCE; k++)
+            words[k] = first + k * stride < count ? data[first + k * stride] : Word{0};
+        for (int k = 0; k < AT_ONCE; k++) {
+            const int64_t i = first + k * stride;
+            if (i >= count)
+                break;
+            digest += kp_survey_term(words[k], i);
+            if (words[k] == poison)
+                note(&found->poisoned, &poisoned, i);
+            else if (exponent != 0 && (words[k] & exponent) == exponent)
+                note(&found->nonfinite, &nonfinite, i);
+        }
+    }
+    add_from_warp(&found->digest, digest);
+    add_from_warp(&found->poisoned.count, poisoned);
+    add_from_warp(&found->nonfinite.count, nonfinite);
+}
+
+template <typename Word>
+__global__ void gather(Word *to, const Word *from, const int64_t *indices, int64_t count)
+{
+    const int64_t i = kp_thread_index();
+    if (i < count)
+        to[i] = from[indices[i]];
+}
+
+__global__ void hold(kp_hold_flags *flags, uint64_t nanoseconds)
+{
+    const uint64_t start = kp_nanoseconds();
+    while (flags->released == 0) {
+        if (kp_nanoseconds() - start > nanoseconds) {
+            flags->gave_up = 1;
+            return;
+        }
+    }
+}
+
+template <typename Body>
+kp_status with_word(size_t bytes, Body body)
+{
+    return kp_with_int<1, 2, 4, 8>(static_cast<int64_t>(bytes), [&](auto size) {
+        constexpr int SIZE = decltype(size)::value;
+        return body(std::conditional_t<SIZE == 8, uint64_t, kp_word<SIZE>>{});
+    });
+}
+
+} // namespace
+
+kp_status kp_launch_survey(const kp_context *context, const void *data, kp_dtype dtype,
+                           int64_t count, uint8_t poison, kp_survey *found)
+{
+    const int64_t blocks =
+        min(kp_ceil_div(count, BLOCK), int64_t{8} * context->device->multiprocessors);
+    return with_word(kp_dtype_size(dtype), [&](auto word) {
+        using Word = decltype(word);
+        return kp_launch(survey<Word>, blocks, BLOCK, 0, context, static_cast<const Word *>(data),
+                         count, kp_poison_bits(dtype, poison), kp_exponent_mask(dtype), found);
+    });
+}
+
+kp_status kp_launch_gather(const kp_context *context, void *to, const void *from,
+                           size_t element_bytes, const int64_t *indices, int64_t count)
+{
+    return with_word(element_bytes, [&](auto word) {
+        using Word = decltype(word);
+        return kp_launch(gather<Word>, kp_ceil_div(count, BLOCK), BLOCK, 0, context,
+                         static_cast<Word *>(to), static_cast<const Word *>(from), indices, count);
+    });
+}
+
+kp_status kp_launch_hold(const kp_context *context, kp_hold_flags *flags, uint64_t nanoseconds)
+{
+    return kp_launch(hold, 1, 1, 0, context, flags, nanoseconds);
+}

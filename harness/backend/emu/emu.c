@@ -1,0 +1,118 @@
+#include "harness/backend/emu/emu.h"
+
+#include "harness/backend/emu/scheduler.h"
+#include "harness/backend/survey.h"
+#include "harness/tensors/buffer.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+/* Unmapped space on both sides makes a wild write a crash, not damage to the harness. */
+static const size_t MOAT_BYTES = (size_t)1 << 30;
+static const size_t LEAST_ARENA_BYTES = (size_t)64 << 20;
+
+static void *arena(size_t bytes)
+{
+    static char *pages;
+    static size_t size;
+    if (pages && bytes <= size)
+        return pages + MOAT_BYTES;
+    if (pages)
+        munmap(pages, size + 2 * MOAT_BYTES);
+    size = bytes > LEAST_ARENA_BYTES ? bytes : LEAST_ARENA_BYTES;
+    pages = mmap(NULL, size + 2 * MOAT_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages != MAP_FAILED && mprotect(pages + MOAT_BYTES, size, PROT_READ | PROT_WRITE) == 0)
+        return pages + MOAT_BYTES;
+    if (pages != MAP_FAILED)
+        munmap(pages, size + 2 * MOAT_BYTES);
+    pages = NULL;
+    return NULL;
+}
+
+static void *allocate(size_t bytes)
+{
+    void *data = NULL;
+    return posix_memalign(&data, 256, bytes) == 0 ? data : NULL;
+}
+
+static void copy(void *to, const void *from, size_t bytes)
+{
+    if (bytes)
+        memcpy(to, from, bytes);
+}
+
+static void fill(void *data, uint8_t byte, size_t bytes)
+{
+    if (bytes)
+        memset(data, byte, bytes);
+}
+
+static void gather(void *to, const void *from, size_t element_bytes, const int64_t *indices,
+                   int64_t count)
+{
+    for (int64_t i = 0; i < count; i++)
+        kp_write_bits(to, element_bytes, i, kp_read_bits(from, element_bytes, indices[i]));
+}
+
+static void note(kp_places *places, int64_t index)
+{
+    if (places->count++ < KP_SURVEY_PLACES)
+        places->at[places->noted++] = index;
+}
+
+static void survey(const void *data, kp_dtype dtype, int64_t count, uint8_t poison,
+                   kp_survey *found)
+{
+    const size_t size = kp_dtype_size(dtype);
+    const uint64_t poisoned = kp_poison_bits(dtype, poison);
+    const uint64_t exponent = kp_exponent_mask(dtype);
+    *found = (kp_survey){0};
+    for (int64_t i = 0; i < count; i++) {
+        const uint64_t bits = kp_read_bits(data, size, i);
+        found->digest += kp_survey_term(bits, i);
+        if (bits == poisoned)
+            note(&found->poisoned, i);
+        else if (exponent && (bits & exponent) == exponent)
+            note(&found->nonfinite, i);
+    }
+}
+
+static const char *finish(void)
+{
+    return NULL;
+}
+
+/* A launcher may have dropped the emulator's status, so its fault counts in any case. */
+static const char *explain(kp_status status)
+{
+    (void)status;
+    return *kp_scheduler_fault() ? kp_scheduler_fault() : NULL;
+}
+
+const kp_backend *kp_emu_open(void)
+{
+    /* An H100 but for its few multiprocessors, so that persistent grids loop at small sizes. */
+    static kp_backend backend = {
+        .id = KP_EMULATED,
+        .device = {sizeof(kp_device), 90, 3, 50 << 20, KP_EMU_SHARED_BYTES},
+        .context = {.struct_size = sizeof(kp_context),
+                    .device = &backend.device,
+                    .emulator = &kp_the_emulator},
+        .guard_bytes = 4096,
+        .arena = arena,
+        .allocate = allocate,
+        .release = free,
+        .upload = copy,
+        .download = copy,
+        .copy = copy,
+        .fill = fill,
+        .gather = gather,
+        .survey = survey,
+        .set_order = kp_scheduler_set_order,
+        .finish = finish,
+        .explain = explain,
+    };
+    backend.context.stream = kp_scheduler_stream();
+    backend.capacity = kp_host_capacity() / 2; /* the host's own copies need the rest */
+    return &backend;
+}
