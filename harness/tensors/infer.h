@@ -1,0 +1,15 @@
+/* Finds the parameters that the user's files imply. The description gives shapes only from
+ * parameters, so this searches: sizes among the files' own extents, and if that fails, one small
+ * integer option (a degree, a channel count) through its range. */
+#ifndef HARNESS_TENSORS_INFER_H
+#define HARNESS_TENSORS_INFER_H
+
+#include "harness/tensors/sources.h"
+
+/* Changes `values` so that every file fits, but for those that `fixed` marks. `outputs` holds
+ * results computed elsewhere, and may be null. */
+bool kp_infer_values(const kp_op *op, const kp_sources *inputs, const kp_sources *outputs,
+                     const bool fixed[KP_MAX_PARAMS], uint64_t seed, kp_values *values,
+                     kp_error *error);
+
+#endif
