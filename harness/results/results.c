@@ -14,6 +14,14 @@ const char *kp_verdict_name(kp_verdict verdict)
     return verdict_names[verdict];
 }
 
+kp_verdict kp_verdict_named(const char *name)
+{
+    kp_verdict verdict = KP_PASS;
+    while (verdict < KP_VERDICT_COUNT && strcmp(name, verdict_names[verdict]) != 0)
+        verdict++;
+    return verdict;
+}
+
 bool kp_verdict_is_bad(kp_verdict verdict)
 {
     return verdict == KP_FAIL || verdict == KP_CRASH || verdict == KP_TIMEOUT;
@@ -113,10 +121,8 @@ static const char *read_row(kp_row *row, const cJSON *json)
         return "lacks its op, variant, case or params";
     if (row->timed && !(row->median_us > 0))
         return "has a time without a positive median_us";
-    for (row->verdict = KP_PASS; row->verdict < KP_VERDICT_COUNT; row->verdict++)
-        if (strcmp(kp_json_text(json, "verdict", ""), verdict_names[row->verdict]) == 0)
-            return NULL;
-    return "has no known verdict";
+    row->verdict = kp_verdict_named(kp_json_text(json, "verdict", ""));
+    return row->verdict == KP_VERDICT_COUNT ? "has no known verdict" : NULL;
 }
 
 typedef struct {

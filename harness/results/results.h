@@ -20,6 +20,8 @@ typedef enum {
 } kp_verdict;
 
 const char *kp_verdict_name(kp_verdict verdict);
+/* KP_VERDICT_COUNT for a name that is none. */
+kp_verdict kp_verdict_named(const char *name);
 /* A fail, crash or timeout: what makes a run exit 1. */
 bool kp_verdict_is_bad(kp_verdict verdict);
 

@@ -1,0 +1,116 @@
+#include "harness/audit/sweep.h"
+
+#include "harness/audit/whole.h"
+#include "harness/audit/worst.h"
+#include "harness/tensors/buffer.h"
+
+#include <stdlib.h>
+
+enum { SHORT_STEP = 1 << 16, FULL_STEP = 1 << 24, FULL_STEPS = 256 };
+
+static size_t size_param(const kp_op *op)
+{
+    size_t p = 0;
+    while (p + 1 < op->param_count && op->params[p].type != KP_PARAM_SIZE)
+        p++;
+    return p;
+}
+
+bool kp_sweep_values(const kp_op *op, bool full, kp_values *values)
+{
+    if (!op->about.one_argument || !op->param_count)
+        return false;
+    size_t input = 0;
+    while (input + 1 < op->tensor_count && op->tensors[input].output)
+        input++;
+    values->of[size_param(op)] = 1;
+    void *args = kp_args_new(op, values);
+    const kp_shape row = op->about.shape(args, (int)input);
+    const double bytes =
+        kp_shape_count(&row) * (double)kp_dtype_size(kp_tensor_dtype(op, args, input));
+    free(args);
+    values->of[size_param(op)] = bytes == 4 && full ? FULL_STEP : SHORT_STEP;
+    return bytes == 2 || bytes == 4;
+}
+
+bool kp_sweep_is_full(const kp_op *op, const kp_values *values)
+{
+    return values->of[size_param(op)] == FULL_STEP;
+}
+
+static void fill_patterns(kp_instance *instance, int64_t rows, int64_t step)
+{
+    kp_host_tensor *input = &instance->tensors[kp_first_input(instance)];
+    const size_t bytes = input->bytes / (size_t)rows;
+    const bool halves = bytes == 4 && rows == SHORT_STEP;
+#pragma omp parallel for
+    for (int64_t i = 0; i < rows; i++) {
+        /* Zeros, infinities and powers of two keep a lower half of zero. */
+        const uint64_t lower = (i & 0x7F) == 0 ? 0 : kp_random_bits(instance->seed, i) & 0xFFFFU;
+        kp_write_bits(input->data, bytes, i,
+                      halves ? (uint64_t)i << 16 | lower : (uint64_t)(step * rows + i));
+    }
+    for (int64_t i = 0; input->unrounded && i < input->count; i++)
+        input->unrounded[i] = (float)kp_read(input->data, input->dtype, i);
+}
+
+static bool judge_step(const kp_stage *stage, kp_findings *findings, kp_study *study,
+                       kp_error *error)
+{
+    bool ok = true;
+    for (size_t t = 0; ok && t < stage->instance->op->tensor_count; t++) {
+        const kp_host_tensor *tensor = &stage->instance->tensors[t];
+        if (!tensor->written)
+            continue;
+        void *got = kp_buffer(tensor->bytes);
+        if (!got)
+            return kp_fail(error, KP_EXIT_MACHINE, "the host has no room for a sweep");
+        stage->backend->download(got, stage->placed[t], tensor->bytes);
+        ok = kp_judge_whole(stage->instance, t, got, stage->poison, &findings->of[t], study, error);
+        free(got);
+    }
+    return ok;
+}
+
+bool kp_sweep(kp_trial *trial, kp_instance *instance, const kp_watcher *watcher, cJSON **audit,
+              kp_error *error)
+{
+    const kp_values values = kp_args_values(instance->op, instance->args);
+    const int64_t rows = (int64_t)values.of[size_param(instance->op)];
+    const int64_t steps = kp_sweep_is_full(instance->op, &values) ? FULL_STEPS : 1;
+    kp_study study = {0};
+    kp_findings all = {0};
+    cJSON *worst = NULL;
+    double worst_excess = -1;
+    int64_t step = 0;
+    for (; step < steps && kp_trial_stands(trial); step++) {
+        fill_patterns(instance, rows, step);
+        kp_stage_upload(&trial->bench->stage);
+        watcher->running(watcher->closure, trial->impl);
+        if (!kp_trial_run(trial, KP_POISON_NAN, KP_FORWARD))
+            break;
+        watcher->running(watcher->closure, NULL);
+        kp_findings findings = {0};
+        if (!judge_step(&trial->bench->stage, &findings, &study, error)) {
+            cJSON_Delete(worst);
+            return false;
+        }
+        if (findings.of[kp_worst_tensor(&findings)].worst > worst_excess) {
+            worst_excess = findings.of[kp_worst_tensor(&findings)].worst;
+            cJSON_Delete(worst);
+            worst = kp_worst_json(&findings, instance);
+        }
+        for (size_t t = 0; t < KP_MAX_TENSORS; t++)
+            kp_tally_merge(&all.of[t], &findings.of[t]);
+        trial->findings = all;
+        trial->judged = true;
+        if (kp_wrong_count(&findings))
+            kp_trial_rule(trial, &findings, "");
+    }
+
+    *audit = kp_study_json(&study);
+    cJSON_AddNumberToObject(*audit, "patterns", (double)(step * rows));
+    if (worst)
+        kp_json_set(*audit, "worst", worst);
+    return true;
+}

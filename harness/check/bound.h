@@ -1,0 +1,27 @@
+/* The rule by which one element passes; include/kernproof/truth.h states it. */
+#ifndef HARNESS_CHECK_BOUND_H
+#define HARNESS_CHECK_BOUND_H
+
+#include "kernproof/storage.h"
+#include "kernproof/truth.h"
+
+typedef struct {
+    kp_dtype dtype;
+    double k;
+    bool exact;
+} kp_rule;
+
+/* The spacing of a floating-point type at this magnitude. */
+double kp_ulp(kp_dtype dtype, double value);
+
+/* How far a floating-point element may lie from the truth. */
+double kp_bound(const kp_rule *rule, const kp_truth *truth);
+
+/* Its error over its bound: it passes at 1 or less. Never NaN. */
+double kp_excess(const kp_rule *rule, const kp_truth *truth, double got);
+
+/* The same for element `index` of stored data, which may be integers. */
+double kp_stored_excess(const kp_rule *rule, const kp_truth *truth, const void *data,
+                        int64_t index);
+
+#endif

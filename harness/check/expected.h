@@ -1,0 +1,35 @@
+/* What the reference says of some elements of one output. */
+#ifndef HARNESS_CHECK_EXPECTED_H
+#define HARNESS_CHECK_EXPECTED_H
+
+#include "harness/check/bound.h"
+#include "harness/tensors/instance.h"
+
+typedef struct {
+    size_t tensor;
+    kp_rule rule;
+    int64_t count;
+    int64_t *indices; /* rising */
+    kp_truth *truths;
+    double *unrounded; /* the true values on the unrounded inputs; null where they are the same */
+} kp_expected;
+
+/* The most elements that are worth holding at once. */
+enum { KP_EXPECTED_STEP = 1 << 20 };
+
+/* Each is freed by kp_expected_free, even after a failure. */
+
+/* Every element where that is cheap; else both ends and a seeded sample. The choice depends on the
+ * case and the seed alone, not on the machine. */
+bool kp_expect_sample(kp_expected *expected, const kp_instance *instance, size_t tensor,
+                      kp_error *error);
+/* `count` elements in a row, or as many as are left. */
+bool kp_expect_range(kp_expected *expected, const kp_instance *instance, size_t tensor,
+                     int64_t first, int64_t count, kp_error *error);
+/* Those of `indices`, in any order, that `known` lacks. */
+bool kp_expect_others(kp_expected *expected, const kp_instance *instance, const kp_expected *known,
+                      const int64_t *indices, int64_t count, kp_error *error);
+
+void kp_expected_free(kp_expected *expected);
+
+#endif

@@ -1,0 +1,222 @@
+#include "harness/check/judge.h"
+
+#include "harness/backend/survey.h"
+#include "harness/tensors/buffer.h"
+
+#include <float.h>
+#include <stdlib.h>
+
+static double integer_value(kp_dtype dtype, uint64_t bits)
+{
+    if (dtype == KP_I32)
+        return (int32_t)bits;
+    return dtype == KP_I64 ? (double)(int64_t)bits : (double)bits;
+}
+
+static kp_brief element_text(kp_dtype dtype, double value, uint64_t bits)
+{
+    if (kp_dtype_is_float(dtype))
+        return kp_brief_format("%.*g", dtype == KP_F64 ? 17 : 9,
+                               isnan(value) ? (double)NAN : value);
+    if (dtype == KP_I32 || dtype == KP_I64)
+        return kp_brief_format("%lld",
+                               dtype == KP_I32 ? (long long)(int32_t)bits : (long long)bits);
+    return kp_brief_format("%llu", (unsigned long long)bits);
+}
+
+static bool is_among_worst(const kp_tally *tally, double excess)
+{
+    return tally->miss_count < KP_WORST_KEPT || excess > tally->misses[KP_WORST_KEPT - 1].excess;
+}
+
+static void keep_miss(kp_tally *tally, const kp_miss *miss)
+{
+    size_t place = tally->miss_count < KP_WORST_KEPT ? tally->miss_count++ : KP_WORST_KEPT - 1;
+    for (; place > 0 && tally->misses[place - 1].excess < miss->excess; place--)
+        tally->misses[place] = tally->misses[place - 1];
+    tally->misses[place] = *miss;
+}
+
+static int64_t common_divisor(int64_t a, int64_t b)
+{
+    return b ? common_divisor(b, a % b) : llabs(a);
+}
+
+/* The stride is the greatest common divisor of the distances between wrong elements. */
+static void place_wrong(kp_tally *tally, int64_t first, int64_t last, int64_t count)
+{
+    if (tally->wrong == 0) {
+        tally->first_wrong = tally->last_wrong = first;
+        tally->right_before = tally->right_after;
+    }
+    tally->wrong += count;
+    tally->stride = common_divisor(tally->stride, first - tally->first_wrong);
+    tally->first_wrong = first < tally->first_wrong ? first : tally->first_wrong;
+    tally->last_wrong = last > tally->last_wrong ? last : tally->last_wrong;
+    tally->right_after = 0;
+}
+
+static long double square(double value)
+{
+    return (long double)value * (long double)value;
+}
+
+static void measure(kp_tally *tally, const kp_rule *rule, const kp_truth *truth, double unrounded,
+                    double got, bool right)
+{
+    if (truth->slack == HUGE_VAL)
+        return;
+    if (isfinite(truth->value) && (isfinite(got) || !right)) {
+        tally->max_abs = fmax(tally->max_abs, isnan(got) ? HUGE_VAL : fabs(got - truth->value));
+        tally->error_squares += square(got - truth->value);
+        tally->truth_squares += square(truth->value);
+        if (!rule->exact) {
+            const kp_truth errorless = kp_exact(0);
+            tally->keenest = fmax(tally->keenest, fabs(truth->value) / kp_bound(rule, truth));
+            tally->significant =
+                tally->significant || fabs(truth->value) > 2 * kp_bound(rule, &errorless);
+        }
+    } else if (!right) {
+        tally->error_squares = (long double)NAN;
+    }
+    /* An overflow of the storage type may pass, but it is still what the dtype costs. */
+    if (isfinite(unrounded)) {
+        tally->total_error_squares += square(got - unrounded);
+        tally->total_truth_squares += square(unrounded);
+    }
+}
+
+void kp_judge(kp_tally *tally, const kp_expected *expected, const void *got, int poison)
+{
+    const kp_rule *rule = &expected->rule;
+    const size_t size = kp_dtype_size(rule->dtype);
+    const uint64_t all_bits = kp_poison_bits(rule->dtype, 0xFF);
+    for (int64_t i = 0; i < expected->count; i++) {
+        const kp_truth *truth = &expected->truths[i];
+        const uint64_t bits = kp_read_bits(got, size, i);
+        const uint64_t true_bits = truth->bits & all_bits;
+        const double value = kp_read(got, rule->dtype, i);
+        const double excess = kp_stored_excess(rule, truth, got, i);
+        if (kp_dtype_is_float(rule->dtype)) {
+            measure(tally, rule, truth, expected->unrounded ? expected->unrounded[i] : truth->value,
+                    value, excess <= 1);
+        } else {
+            const kp_truth number =
+                kp_exact(excess <= 1 ? value : integer_value(rule->dtype, true_bits));
+            measure(tally, rule, &number, number.value, value, true);
+        }
+
+        tally->worst = fmax(tally->worst, excess);
+        if (is_among_worst(tally, excess))
+            keep_miss(tally, &(kp_miss){expected->indices[i], excess, kp_bound(rule, truth),
+                                        element_text(rule->dtype, value, bits),
+                                        element_text(rule->dtype, truth->value, true_bits)});
+        if (excess <= 1) {
+            tally->right_after++;
+            continue;
+        }
+        place_wrong(tally, expected->indices[i], expected->indices[i], 1);
+        tally->unwritten +=
+            poison != KP_NO_POISON && bits == kp_poison_bits(rule->dtype, (uint8_t)poison);
+    }
+    tally->compared += expected->count;
+}
+
+void kp_tally_merge(kp_tally *tally, const kp_tally *later)
+{
+    if (later->wrong) {
+        tally->right_after += later->right_before;
+        place_wrong(tally, later->first_wrong, later->last_wrong, later->wrong);
+        tally->stride = common_divisor(tally->stride, later->stride);
+    }
+    tally->right_after += later->right_after;
+    tally->compared += later->compared;
+    tally->unwritten += later->unwritten;
+    tally->worst = fmax(tally->worst, later->worst);
+    tally->max_abs = fmax(tally->max_abs, later->max_abs);
+    tally->error_squares += later->error_squares;
+    tally->truth_squares += later->truth_squares;
+    tally->total_error_squares += later->total_error_squares;
+    tally->total_truth_squares += later->total_truth_squares;
+    tally->keenest = fmax(tally->keenest, later->keenest);
+    tally->significant = tally->significant || later->significant;
+    for (size_t i = 0; i < later->miss_count; i++)
+        if (is_among_worst(tally, later->misses[i].excess))
+            keep_miss(tally, &later->misses[i]);
+}
+
+size_t kp_worst_tensor(const kp_findings *findings)
+{
+    size_t worst = 0;
+    for (size_t t = 0; t < KP_MAX_TENSORS; t++)
+        if (findings->of[t].compared &&
+            (!findings->of[worst].compared || findings->of[t].worst > findings->of[worst].worst))
+            worst = t;
+    return worst;
+}
+
+int64_t kp_wrong_count(const kp_findings *findings)
+{
+    int64_t count = 0;
+    for (size_t t = 0; t < KP_MAX_TENSORS; t++)
+        count += findings->of[t].wrong;
+    return count;
+}
+
+int64_t kp_unwritten_count(const kp_findings *findings)
+{
+    int64_t count = 0;
+    for (size_t t = 0; t < KP_MAX_TENSORS; t++)
+        count += findings->of[t].unwritten;
+    return count;
+}
+
+/* Unlike fmax, it keeps a NaN. */
+static double greater(double a, double b)
+{
+    return isnan(a) || a > b ? a : b;
+}
+
+static double ratio_of_norms(long double error_squares, long double truth_squares)
+{
+    return error_squares == 0 ? 0 : (double)sqrtl(error_squares / truth_squares);
+}
+
+double kp_relative_error(const kp_findings *findings)
+{
+    double error = 0;
+    for (const kp_tally *tally = findings->of; tally < findings->of + KP_MAX_TENSORS; tally++)
+        error = greater(error, ratio_of_norms(tally->error_squares, tally->truth_squares));
+    return error;
+}
+
+cJSON *kp_findings_json(const kp_findings *findings, const kp_instance *instance)
+{
+    double max_abs = 0;
+    double total = 0;
+    double sharpness = (double)NAN;
+    int64_t compared = 0;
+    int64_t elements = 0;
+    for (size_t t = 0; t < instance->op->tensor_count; t++) {
+        const kp_tally *tally = &findings->of[t];
+        max_abs = fmax(max_abs, tally->max_abs);
+        total =
+            greater(total, ratio_of_norms(tally->total_error_squares, tally->total_truth_squares));
+        if (tally->significant)
+            sharpness = fmax(sharpness, fmin(1 / tally->keenest, FLT_MAX));
+        compared += tally->compared;
+        elements += instance->tensors[t].written ? instance->tensors[t].count : 0;
+    }
+    cJSON *error = cJSON_CreateObject();
+    kp_json_set_figure(error, "worst", findings->of[kp_worst_tensor(findings)].worst);
+    kp_json_set_figure(error, "max_abs", max_abs);
+    kp_json_set_figure(error, "rel_l2", kp_relative_error(findings));
+    kp_json_set_figure(error, "total_rel_l2", total);
+    cJSON_AddNumberToObject(error, "compared", (double)compared);
+    cJSON_AddNumberToObject(error, "elements", (double)(elements > compared ? elements : compared));
+    cJSON_AddNumberToObject(error, "wrong", (double)kp_wrong_count(findings));
+    kp_json_set_figure(error, "sharpness", sharpness);
+    /* All zeros is a gain error of 1. */
+    cJSON_AddBoolToObject(error, "weak", sharpness >= 1);
+    return error;
+}

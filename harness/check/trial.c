@@ -1,0 +1,323 @@
+#include "harness/check/trial.h"
+
+#include "harness/check/pattern.h"
+#include "harness/support/memory.h"
+#include "harness/support/process.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+
+bool kp_trial_stands(const kp_trial *trial)
+{
+    return trial->verdict != KP_SKIP && !kp_verdict_is_bad(trial->verdict);
+}
+
+bool kp_trial_end(kp_trial *trial, kp_verdict verdict, const char *format, ...)
+{
+    char reason[sizeof trial->reason.message];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(reason, sizeof reason, format, arguments);
+    va_end(arguments);
+    trial->verdict = verdict;
+    return kp_fail(&trial->reason, KP_EXIT_FAILED, "%s", reason);
+}
+
+/* A plugin that is older than a parameter knows only the behaviour that zero stands for. */
+static const char *unknown_parameter(const kp_variant *build, const kp_instance *instance)
+{
+    const kp_op *op = instance->op;
+    const kp_values values = kp_args_values(op, instance->args);
+    for (size_t p = 0; p < op->param_count; p++)
+        if (op->params[p].offset >= build->args_size && !op->params[p].feeds && values.of[p] != 0)
+            return op->params[p].name;
+    return NULL;
+}
+
+void kp_trial_start(kp_trial *trial, const kp_impl *impl, const int32_t *knobs,
+                    const kp_backend *backend, const kp_instance *instance)
+{
+    const kp_variant *build = &impl->builds[backend->id];
+    *trial = (kp_trial){.impl = impl, .build = build, .verdict = KP_PASS};
+    memcpy(trial->knobs, knobs, sizeof trial->knobs);
+    kp_context context = backend->context;
+    context.knobs = trial->knobs;
+    void *args = kp_args_copy(instance->op, instance->args);
+    for (size_t t = 0; t < instance->op->tensor_count; t++)
+        kp_args_point(instance->op, args, t, NULL);
+
+    const char *unknown = unknown_parameter(&impl->about, instance);
+    const char *refusal = build->refuses ? build->refuses(args, &context) : NULL;
+    if (!build->launch)
+        kp_trial_end(trial, KP_SKIP, "%s",
+                     backend->gpu ? "it was not built for a GPU"
+                                  : "it is plain CUDA, with no CPU twin: it needs a GPU");
+    else if (build->min_sm > backend->device.sm)
+        kp_trial_end(trial, KP_SKIP, "it needs sm_%d, and this is sm_%d", build->min_sm,
+                     backend->device.sm);
+    else if (unknown)
+        kp_trial_end(trial, KP_SKIP, "it was built before the parameter %s existed", unknown);
+    else if (refusal)
+        kp_trial_end(trial, KP_SKIP, "%s", refusal);
+    else if (build->workspace)
+        trial->workspace_bytes = build->workspace(args, &context);
+    free(args);
+}
+
+void kp_trial_free(kp_trial *trial)
+{
+    cJSON_Delete(trial->kernels);
+    trial->kernels = NULL;
+}
+
+kp_status kp_trial_launch(void *closure)
+{
+    const kp_trial *trial = closure;
+    const kp_stage *stage = &trial->bench->stage;
+    kp_context context = stage->backend->context;
+    context.workspace = stage->workspace;
+    context.workspace_bytes = trial->workspace_bytes;
+    context.knobs = trial->knobs;
+    return trial->build->launch(stage->args, &context);
+}
+
+bool kp_trial_settle(kp_trial *trial, kp_status status)
+{
+    kp_stage *stage = &trial->bench->stage;
+    const char *fault = stage->backend->finish();
+    if (fault)
+        return kp_trial_end(trial, KP_CRASH, "the GPU faulted: %s", fault);
+
+    kp_error damage;
+    const char *explanation = stage->backend->explain(status);
+    if (!kp_stage_intact(stage, &damage)) {
+        kp_stage_upload(stage);
+        return kp_trial_end(trial, KP_FAIL, "%s", damage.message);
+    }
+    if (explanation)
+        return kp_trial_end(trial, KP_FAIL, "its launch failed: %s", explanation);
+    if (status == KP_UNSUPPORTED)
+        return kp_trial_end(trial, KP_FAIL,
+                            "it has no code for these arguments: say so in .refuses");
+    if (status == KP_BAD_LAUNCH)
+        return kp_trial_end(trial, KP_FAIL, "its launch failed: the grid or block is too large");
+    return status == KP_OK || kp_trial_end(trial, KP_FAIL, "its launch returned %d", status);
+}
+
+static void compare(const kp_stage *stage, const kp_expected *expected, kp_tally *tally)
+{
+    void *got = kp_stage_gather(stage, expected);
+    kp_judge(tally, expected, got, stage->poison);
+    free(got);
+}
+
+/* Beyond the sample, the survey has found what is left of the poison, and any other NaN. */
+static void compare_suspects(const kp_stage *stage, const kp_expected *sample,
+                             const kp_survey *survey, kp_tally *tally)
+{
+    int64_t indices[2 * KP_SURVEY_PLACES];
+    int64_t count = 0;
+    const kp_places *lists[] = {&survey->poisoned, &survey->nonfinite};
+    for (size_t l = 0; l < KP_COUNT(lists); l++)
+        for (size_t i = 0; i < lists[l]->noted && i < KP_SURVEY_PLACES; i++)
+            indices[count++] = lists[l]->at[i];
+
+    kp_expected others;
+    kp_error ignored;
+    if (kp_expect_others(&others, stage->instance, sample, indices, count, &ignored)) {
+        /* They join the tally only if one is wrong, so that figures do not depend on the poison. */
+        kp_tally with_others = *tally;
+        compare(stage, &others, &with_others);
+        if (with_others.wrong > tally->wrong)
+            *tally = with_others;
+    }
+    kp_expected_free(&others);
+}
+
+static const kp_defect *applicable_defect(const kp_trial *trial)
+{
+    for (size_t i = 0; i < trial->impl->defect_count; i++)
+        if (trial->impl->defects[i].applies(trial->bench->stage.instance->args))
+            return &trial->impl->defects[i];
+    return NULL;
+}
+
+bool kp_trial_rule(kp_trial *trial, const kp_findings *findings, const char *when)
+{
+    const kp_stage *stage = &trial->bench->stage;
+    /* A wrong value may equal the finite poison by chance, but no arithmetic gives all ones. */
+    const bool unwritten = stage->poison == KP_POISON_NAN && kp_unwritten_count(findings) > 0;
+    const kp_defect *defect = unwritten ? NULL : applicable_defect(trial);
+    const double declared = trial->build->approximate;
+    const double error = kp_relative_error(findings);
+    if (defect) {
+        trial->defect = defect;
+        kp_trial_end(trial, KP_KNOWN_DEFECT, "%s", defect->description);
+        return true;
+    }
+    if (declared > 0 && error <= declared && !unwritten) {
+        kp_trial_end(trial, KP_APPROXIMATE,
+                     "its relative error of %.2g is within the %.2g that it declares", error,
+                     declared);
+        return true;
+    }
+    trial->findings = *findings;
+    char *wrong = kp_describe_wrong(findings, stage->instance);
+    if (declared > 0)
+        kp_append(&wrong, "; its relative error is %.2g, and it declares %.2g", error, declared);
+    kp_trial_end(trial, KP_FAIL, "%s%s", when, wrong);
+    free(wrong);
+    return false;
+}
+
+static double worst_of(const kp_findings *findings)
+{
+    return findings->of[kp_worst_tensor(findings)].worst;
+}
+
+bool kp_trial_judge(kp_trial *trial, const char *when)
+{
+    const kp_stage *stage = &trial->bench->stage;
+    const kp_instance *instance = stage->instance;
+    const bool first = !trial->judged;
+    kp_findings findings = trial->findings;
+    const char *unsteady = NULL;
+    for (size_t t = 0; t < instance->op->tensor_count; t++) {
+        const kp_host_tensor *tensor = &instance->tensors[t];
+        const kp_expected *sample = &trial->bench->expected[t];
+        if (!tensor->written)
+            continue;
+        kp_survey survey;
+        stage->backend->survey(stage->placed[t], tensor->dtype, tensor->count, stage->poison,
+                               &survey);
+        if (first)
+            trial->digests[t] = survey.digest;
+        else if (survey.digest == trial->digests[t])
+            continue;
+        else if (trial->build->deterministic ||
+                 (sample->rule.exact && !kp_dtype_is_float(tensor->dtype)))
+            unsteady = instance->op->tensors[t].name;
+        findings.of[t] = (kp_tally){0};
+        compare(stage, sample, &findings.of[t]);
+        if (sample->count < tensor->count)
+            compare_suspects(stage, sample, &survey, &findings.of[t]);
+    }
+    trial->judged = true;
+    if (first || worst_of(&findings) > worst_of(&trial->findings))
+        trial->findings = findings;
+
+    if (kp_wrong_count(&findings) > 0 && !kp_trial_rule(trial, &findings, when))
+        return false;
+    /* An integer output may be wrong in changing ways only where a defect says so. */
+    if (unsteady && (trial->build->deterministic || trial->verdict == KP_PASS))
+        return kp_trial_end(
+            trial, KP_FAIL, "%s%s differs from launch to launch, though %s", when, unsteady,
+            trial->build->deterministic ? "it claims to be deterministic"
+                                        : "it is exact: is some of it never written?");
+    return true;
+}
+
+bool kp_trial_run(kp_trial *trial, uint8_t poison, kp_order order)
+{
+    kp_stage *stage = &trial->bench->stage;
+    const kp_backend *backend = stage->backend;
+    kp_stage_arm(stage, trial->workspace_bytes, poison);
+    if (backend->set_order)
+        backend->set_order(order, stage->instance->seed);
+    backend->finish();
+
+    char *range = kp_format("%s.%s", trial->build->op, trial->build->name);
+    const double start = kp_now();
+    kp_range_push(backend, range);
+    const kp_status status = kp_trial_launch(trial);
+    backend->finish();
+    kp_range_pop(backend);
+    trial->seconds = kp_now() - start;
+    free(range);
+    return kp_trial_settle(trial, status);
+}
+
+/* Records a launch without running it. Whatever changes all the same was sent to another stream. */
+static bool stays_on_stream(kp_trial *trial)
+{
+    kp_stage *stage = &trial->bench->stage;
+    kp_stage_arm(stage, trial->workspace_bytes, KP_POISON_NAN);
+    const uint64_t before = kp_stage_digest(stage);
+    trial->kernels = cJSON_CreateArray();
+    const bool recorded = stage->backend->gpu->record(kp_trial_launch, trial, trial->kernels);
+    if (!kp_trial_settle(trial, KP_OK))
+        return false;
+    if (!recorded)
+        return kp_trial_end(trial, KP_FAIL,
+                            "it waits for the GPU or allocates: use the workspace "
+                            "and context->stream, or declare .synchronises = true");
+    return kp_stage_digest(stage) == before || kp_trial_end(trial, KP_FAIL, KP_OTHER_STREAM);
+}
+
+static bool passes_again(const kp_trial *failed, uint8_t poison)
+{
+    kp_trial again = *failed;
+    again.verdict = KP_PASS;
+    again.judged = false;
+    return kp_trial_run(&again, poison, KP_FORWARD) && kp_trial_judge(&again, "");
+}
+
+/* A later launch failed where the first did not. Finds which of their differences matters. */
+static void explain_later_failure(kp_trial *trial, uint8_t poison, kp_order order)
+{
+    const char *cause = "it is right only on its first launch";
+    if (passes_again(trial, KP_POISON_NAN)) {
+        if (poison != KP_POISON_NAN && !passes_again(trial, poison))
+            cause = "it depends on what its output or workspace held before";
+        else if (order != KP_FORWARD)
+            cause = "it depends on the order of its threads, as when a barrier is missing";
+        else
+            cause = "it is wrong on some launches only, as with a race";
+    }
+    kp_trial_end(trial, KP_FAIL, "%s: %s", cause, trial->reason.message);
+}
+
+bool kp_trial_check(kp_trial *trial)
+{
+    const kp_stage *stage = &trial->bench->stage;
+    const bool gpu = stage->backend->gpu != NULL;
+    for (kp_order launch = KP_FORWARD; launch <= (gpu ? KP_REVERSE : KP_SHUFFLED); launch++) {
+        const uint8_t poison = launch == KP_REVERSE ? KP_POISON_FINITE : KP_POISON_NAN;
+        const kp_order order = gpu ? KP_FORWARD : launch;
+        if (!kp_trial_run(trial, poison, order))
+            return false;
+        if (kp_trial_judge(trial, ""))
+            continue;
+        if (launch != KP_FORWARD && kp_wrong_count(&trial->findings) > 0)
+            explain_later_failure(trial, poison, order);
+        return false;
+    }
+    return !gpu || stage->exact || trial->build->synchronises || stays_on_stream(trial);
+}
+
+cJSON *kp_knobs_json(const kp_impl *impl, const int32_t *knobs)
+{
+    cJSON *json = cJSON_CreateObject();
+    for (size_t i = 0; i < impl->knob_count; i++)
+        cJSON_AddNumberToObject(json, impl->knobs[i].name, knobs[i]);
+    return json;
+}
+
+cJSON *kp_trial_json(const kp_trial *trial, const kp_instance *instance)
+{
+    cJSON *row = cJSON_CreateObject();
+    if (trial->impl->knob_count)
+        kp_json_set(row, "knobs", kp_knobs_json(trial->impl, trial->knobs));
+    if (trial->verdict != KP_SKIP)
+        cJSON_AddNumberToObject(row, "workspace_bytes", (double)trial->workspace_bytes);
+    cJSON_AddStringToObject(row, "verdict", kp_verdict_name(trial->verdict));
+    if (trial->verdict != KP_PASS)
+        cJSON_AddStringToObject(row, "reason", trial->reason.message);
+    if (trial->verdict == KP_KNOWN_DEFECT)
+        cJSON_AddStringToObject(row, "defect", trial->defect->name);
+    if (trial->judged && trial->verdict != KP_SKIP)
+        kp_json_set(row, "error", kp_findings_json(&trial->findings, instance));
+    if (trial->verdict == KP_FAIL && kp_wrong_count(&trial->findings) > 0)
+        kp_json_set(row, "failure", kp_failure_json(&trial->findings, instance));
+    return row;
+}
