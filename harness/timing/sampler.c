@@ -1,0 +1,161 @@
+#include "harness/timing/sampler.h"
+
+#include "harness/support/memory.h"
+#include "harness/support/process.h"
+#include "harness/support/statistics.h"
+#include "harness/timing/floor.h"
+
+#include <stdlib.h>
+
+enum {
+    BATCH = 12,         /* few enough that a launch of dozens of kernels cannot fill the queue */
+    INTERVAL_FROM = 6,  /* the fewest samples that give a 95% interval */
+    ROUND_SAMPLES = 48, /* the most, unless --min-samples asks for more */
+};
+static const double PRECISION = 0.005;
+static const double RESOLUTION_US = 0.064; /* two ticks of the event clock */
+static const double SHORT_SECONDS = 0.002; /* under it, a launch is worth a warm-up */
+
+static kp_status queue_sample(kp_trial *trial, const kp_timing_plan *plan, int number, bool last)
+{
+    kp_stage *stage = &trial->bench->stage;
+    const kp_gpu *gpu = stage->backend->gpu;
+    /* The launch whose output will be judged must not find the right answer lying there. Poisoning
+     * would disturb a warm cache, so there an extra, untimed launch is judged. */
+    if (last && !plan->warm && !stage->exact)
+        kp_stage_arm(stage, trial->workspace_bytes, KP_POISON_NAN);
+    else
+        kp_stage_restore(stage);
+    if (!plan->warm)
+        gpu->empty_cache();
+    gpu->mark(2 * number);
+    const kp_status status = kp_trial_launch(trial);
+    /* Its streams are not known, so all of them count. */
+    if (trial->build->synchronises)
+        stage->backend->finish();
+    gpu->mark(2 * number + 1);
+    return status;
+}
+
+bool kp_sample(kp_timing *timing, const kp_timing_plan *plan, size_t count)
+{
+    kp_trial *trial = timing->trial;
+    kp_stage *stage = &trial->bench->stage;
+    const kp_gpu *gpu = stage->backend->gpu;
+    const int discarded = plan->warm || trial->seconds < SHORT_SECONDS;
+    const int launches = discarded + (count < BATCH ? (int)count : BATCH);
+
+    timing->unheld = timing->unheld || trial->build->synchronises;
+    kp_stage_arm(stage, trial->workspace_bytes, KP_POISON_NAN);
+    const bool held = !timing->unheld;
+    if (held)
+        gpu->hold();
+    kp_status status = KP_OK;
+    for (int i = 0; i < launches && status == KP_OK; i++)
+        status = queue_sample(trial, plan, i, i == launches - 1);
+    if (plan->warm && !stage->exact && status == KP_OK) {
+        kp_stage_arm(stage, trial->workspace_bytes, KP_POISON_NAN);
+        status = kp_trial_launch(trial);
+    }
+    if (!gpu->release() && held)
+        timing->unheld = true;
+    const bool throttled = gpu->throttled();
+    if (!kp_trial_settle(trial, status) || !kp_trial_judge(trial, "in the timed launches, "))
+        return false;
+
+    for (int i = discarded; i < launches; i++) {
+        timing->samples = kp_grow(timing->samples, timing->count, sizeof *timing->samples);
+        timing->samples[timing->count++] = gpu->microseconds(2 * i, 2 * i + 1);
+        timing->throttled += throttled;
+    }
+    return true;
+}
+
+static bool is_precise(const double *samples, size_t count)
+{
+    const kp_estimate time = kp_estimate_median(samples, count);
+    return count >= INTERVAL_FROM &&
+           (time.high - time.low) / 2 <= fmax(PRECISION * time.median, RESOLUTION_US);
+}
+
+static void time_round(kp_timing *timing, const kp_timing_plan *plan, int round,
+                       const kp_watcher *watcher)
+{
+    const size_t first = timing->count;
+    const size_t least = (size_t)(plan->min_samples + KP_ROUNDS - 1) / KP_ROUNDS;
+    const double end = kp_now() + plan->max_seconds / KP_ROUNDS;
+    for (size_t taken = 0;; taken = timing->count - first) {
+        const double affordable = fmin((end - kp_now()) / timing->trial->seconds, BATCH);
+        if (taken >= least && taken > 0 &&
+            (affordable < 1 || taken >= ROUND_SAMPLES ||
+             is_precise(timing->samples + first, taken)))
+            break;
+        watcher->running(watcher->closure, timing->trial->impl);
+        if (!kp_sample(timing, plan,
+                       (size_t)fmax(fmax(affordable, 1), (double)least - (double)taken)))
+            return;
+    }
+    timing->rounds[round] =
+        kp_estimate_median(timing->samples + first, timing->count - first).median;
+}
+
+bool kp_time_rounds(kp_timing *timings, size_t count, const kp_timing_plan *plan,
+                    const kp_watcher *watcher)
+{
+    size_t order[KP_MAX_VARIANTS] = {0};
+    for (int round = 0; count && round < KP_ROUNDS; round++) {
+        kp_stage *stage = &timings[0].trial->bench->stage;
+        const uint64_t seed = kp_random_bits(stage->instance->seed, round);
+        kp_stage_move(stage, seed);
+        for (size_t i = 0; i < count; i++) {
+            const size_t other = (size_t)kp_random_below(~seed, (int64_t)i, (int64_t)i + 1);
+            order[i] = order[other];
+            order[other] = i;
+        }
+        for (size_t i = 0; i < count; i++) {
+            kp_timing *timing = &timings[order[i]];
+            if (kp_trial_stands(timing->trial))
+                time_round(timing, plan, round, watcher);
+            if (timing->trial->verdict == KP_CRASH)
+                return false;
+        }
+    }
+    return true;
+}
+
+/* To the nanosecond, which is finer than the clock. */
+static cJSON *duration(double us)
+{
+    return cJSON_CreateNumber(round(us * 1e3) / 1e3);
+}
+
+static cJSON *durations(const double *values, size_t count)
+{
+    cJSON *array = cJSON_CreateArray();
+    for (size_t i = 0; i < count; i++)
+        cJSON_AddItemToArray(array, duration(values[i]));
+    return array;
+}
+
+cJSON *kp_timing_json(const kp_timing *timing, const kp_work *work, const cJSON *environment)
+{
+    const kp_estimate estimate = kp_estimate_median(timing->samples, timing->count);
+    cJSON *time = cJSON_CreateObject();
+    kp_json_set(time, "median_us", duration(estimate.median));
+    kp_json_set(time, "low_us", duration(estimate.low));
+    kp_json_set(time, "high_us", duration(estimate.high));
+    kp_add_floor(time, estimate.median, work, environment);
+    cJSON_AddBoolToObject(time, "held", !timing->unheld);
+    cJSON_AddNumberToObject(time, "throttled", (double)timing->throttled);
+    if (timing->trial->kernels)
+        kp_json_set(time, "kernels", cJSON_Duplicate(timing->trial->kernels, true));
+    kp_json_set(time, "rounds_us", durations(timing->rounds, KP_ROUNDS));
+    kp_json_set(time, "samples_us", durations(timing->samples, timing->count));
+    return time;
+}
+
+void kp_timing_free(kp_timing *timing)
+{
+    free(timing->samples);
+    *timing = (kp_timing){0};
+}
