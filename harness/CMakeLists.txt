@@ -6,4 +6,27 @@ target_link_libraries(kp_harness PRIVATE kp_strict kp::boost_context ${CMAKE_DL_
                                  PUBLIC kp_options kp::cjson OpenMP::OpenMP_C)
 
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
-kp_embed(kp_harness ../plots/frame.gp ../plots/chart.gp ../plots/map.gp report/page.css)
+kp_embed(kp_harness ../plots/frame.gp ../plots/chart.gp ../plots/map.gp report/page.css
+         ../examples/rowsum/rowsum.cu)
+
+set(compilers "${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}")
+if(KP_HAVE_CUDA)
+    set(compilers "nvcc ${CMAKE_CUDA_COMPILER_VERSION}, ${compilers}")
+    file(GLOB cuda_host CONFIGURE_DEPENDS backend/cuda/*.c)
+    file(GLOB cuda_kernels CONFIGURE_DEPENDS backend/cuda/*.cu)
+    target_sources(kp_harness PRIVATE ${cuda_host} ${cuda_kernels})
+    target_compile_definitions(kp_harness PRIVATE KP_HAVE_CUDA)
+    target_link_libraries(kp_harness PRIVATE CUDA::cudart_static stdc++)
+endif()
+
+set(version ${CMAKE_CURRENT_BINARY_DIR}/version.c)
+add_custom_target(kp_version BYPRODUCTS ${version} VERBATIM
+    COMMAND ${CMAKE_COMMAND} -DOUTPUT=${version} -DSOURCE=${PROJECT_SOURCE_DIR}
+            -DVERSION=${PROJECT_VERSION} -DCOMPILERS=${compilers} -DNVCC=${CMAKE_CUDA_COMPILER}
+            -P ${PROJECT_SOURCE_DIR}/cmake/WriteVersion.cmake)
+target_sources(kp_harness PRIVATE ${version})
+add_dependencies(kp_harness kp_version)
+
+add_executable(kernproof cli/main.c)
+target_link_libraries(kernproof PRIVATE kp_strict kp_harness ${kp_families})
+set_target_properties(kernproof PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -8,7 +8,10 @@
 void kp_command_list(int argc, char **argv, kp_error *error);
 void kp_command_run(int argc, char **argv, kp_error *error);
 void kp_command_check(int argc, char **argv, kp_error *error);
+void kp_command_audit(int argc, char **argv, kp_error *error);
 void kp_command_eval(int argc, char **argv, kp_error *error);
+void kp_command_verify(int argc, char **argv, kp_error *error);
+void kp_command_new(int argc, char **argv, kp_error *error);
 void kp_command_report(int argc, char **argv, kp_error *error);
 void kp_command_compare(int argc, char **argv, kp_error *error);
 void kp_command_merge(int argc, char **argv, kp_error *error);

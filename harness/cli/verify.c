@@ -1,0 +1,150 @@
+/* kernproof verify: judges outputs that were computed elsewhere. */
+#include "harness/audit/whole.h"
+#include "harness/check/pattern.h"
+#include "harness/cli/commands.h"
+#include "harness/cli/shared_options.h"
+#include "harness/report/table.h"
+#include "harness/tensors/buffer.h"
+
+#include <stdlib.h>
+
+static bool read_output(const kp_instance *instance, size_t t, const kp_source *source, void *got,
+                        kp_error *error)
+{
+    const kp_host_tensor *tensor = &instance->tensors[t];
+    const char *name = instance->op->tensors[t].name;
+    if (!tensor->written)
+        return kp_fail(error, KP_EXIT_USAGE, "%s is no output of %s under these parameters", name,
+                       instance->op->about.name);
+    if (!source->is_npy)
+        return kp_fail(error, KP_EXIT_USAGE, "%s is not a .npy file", source->path);
+    if (!kp_shape_fits(&source->header.shape, &tensor->shape)) {
+        kp_set_shape_error(error, source, name, &tensor->shape);
+        return false;
+    }
+    if (!kp_npy_has_type(&source->header, tensor->dtype))
+        kp_say("%s holds %s, and is judged as %s; --set dtype= chooses the bounds", source->path,
+               kp_npy_type_name(&source->header).text, kp_dtype_name(tensor->dtype));
+    return kp_source_read(source, tensor->dtype, got, error);
+}
+
+static void print_verdict(const kp_instance *instance, size_t t, const kp_findings *findings)
+{
+    const kp_tally *tally = &findings->of[t];
+    cJSON *figures = kp_findings_json(findings, instance);
+    kp_print_line(stdout, "%s: %s. worst/bound %.3g, total error %s, %lld elements, sharpness %s%s",
+                  instance->op->tensors[t].name, tally->wrong ? "fail" : "pass", tally->worst,
+                  kp_cell("%.1e", kp_json_number(figures, "total_rel_l2")).text,
+                  (long long)tally->compared,
+                  kp_cell("%.1e", kp_json_number(figures, "sharpness")).text,
+                  kp_json_flag(figures, "weak") ? " (weak: zeros would pass)" : "");
+    cJSON_Delete(figures);
+    if (tally->wrong) {
+        char *wrong = kp_describe_wrong(findings, instance);
+        kp_print_line(stdout, "  %s", wrong);
+        free(wrong);
+    }
+    for (const kp_miss *miss = tally->misses;
+         miss < tally->misses + tally->miss_count && miss->excess > 0; miss++) {
+        char *element = kp_element_name(instance, t, miss->index);
+        kp_print_line(stdout, "  %s is %s; the true value is %s, and the bound %.3g", element,
+                      miss->got.text, miss->wanted.text, miss->bound);
+        free(element);
+    }
+}
+
+static bool judge_output(const kp_instance *instance, size_t t, const kp_source *source,
+                         bool *wrong, kp_error *error)
+{
+    void *got = kp_buffer(instance->tensors[t].bytes);
+    kp_findings findings = {0};
+    const bool ok =
+        (got || kp_fail(error, KP_EXIT_MACHINE, "the host has no room for %s", source->path)) &&
+        read_output(instance, t, source, got, error) &&
+        kp_judge_whole(instance, t, got, KP_NO_POISON, &findings.of[t], NULL, error);
+    if (ok)
+        print_verdict(instance, t, &findings);
+    *wrong = *wrong || findings.of[t].wrong > 0;
+    free(got);
+    return ok;
+}
+
+static void judge_outputs(const kp_instance *instance, const kp_sources *inputs,
+                          const kp_sources *got, kp_error *error)
+{
+    const kp_op *op = instance->op;
+    const kp_values values = kp_args_values(op, instance->args);
+    cJSON *row = cJSON_CreateObject();
+    kp_json_set(row, "params", kp_values_json(op, &values));
+    char *settings = kp_settings_text(row);
+    kp_print_line(stdout, "%s: %s", op->about.name, settings);
+    free(settings);
+    cJSON_Delete(row);
+
+    bool loaded = false;
+    for (size_t t = 0; t < op->tensor_count; t++)
+        loaded = loaded || (inputs->of[t].path && !inputs->of[t].is_npy);
+    bool wrong = false;
+    for (size_t t = 0; t < op->tensor_count; t++) {
+        if (instance->tensors[t].read && !inputs->of[t].path && !loaded)
+            kp_say("%s has no --in, so it is generated", op->tensors[t].name);
+        if (instance->tensors[t].written && !got->of[t].path)
+            kp_say("%s has no --got, so it is not judged", op->tensors[t].name);
+        if (got->of[t].path && !judge_output(instance, t, &got->of[t], &wrong, error))
+            return;
+    }
+    error->code = wrong ? KP_EXIT_FAILED : KP_EXIT_OK;
+}
+
+static void verify(const kp_session *session, const char *name, const kp_strings *sets,
+                   const kp_strings *files, kp_error *error)
+{
+    const kp_op *op = kp_find_op(&session->supervisor.catalog, name, error);
+    const uint64_t seed = session->supervisor.settings.seed;
+    kp_sources inputs = {0};
+    kp_sources got = {0};
+    kp_instance instance = {0};
+    kp_values values;
+    if (op && kp_sources_open(&inputs, op, &session->supervisor.names.inputs, error) &&
+        kp_sources_open(&got, op, files, error) &&
+        kp_single_values(op, sets, &inputs, &got, seed, &values, error) &&
+        kp_instance_shape(&instance, op, &values, &inputs, seed, error) &&
+        kp_instance_fill(&instance, &inputs, error))
+        judge_outputs(&instance, &inputs, &got, error);
+    kp_instance_free(&instance);
+    kp_sources_close(&got);
+    kp_sources_close(&inputs);
+}
+
+void kp_command_verify(int argc, char **argv, kp_error *error)
+{
+    kp_parser parser = {
+        .usage = "verify OP [--set K=V]... --in T=FILE... --got T=FILE...",
+        .about =
+            "Judges every element of outputs that were computed elsewhere, by the bounds that\n"
+            "variants are held to, and shows the worst. Exits 1 if any is wrong. It needs no "
+            "GPU.\n",
+        .example =
+            "  kernproof verify sh_forward --in dirs=rays.npy --got values=torch_values.npy\n",
+        .min_operands = 1,
+        .max_operands = 1,
+    };
+    kp_session session = kp_session_defaults(KP_CHECK);
+    kp_strings sets = {0};
+    kp_strings files = {0};
+    const char *seed = NULL;
+    kp_add_input_options(&parser, &session, &sets, &seed);
+    KP_OPTION(&parser, "got", .value = "T=FILE", .help = "an output to judge, as .npy",
+              .list = &files);
+    kp_add_catalog_options(&parser, &session);
+
+    if (kp_parse_options(&parser, argc, argv, error) && kp_parse_seed(seed, &session, error)) {
+        if (files.count == 0)
+            kp_set_error(error, KP_EXIT_USAGE, "verify needs --got. Usage: kernproof %s",
+                         parser.usage);
+        else if (kp_session_open_catalog(&session, error))
+            verify(&session, parser.operands.items[0], &sets, &files, error);
+    }
+    kp_session_close(&session);
+    kp_parser_free(&parser);
+}

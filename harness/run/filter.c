@@ -1,0 +1,159 @@
+#include "harness/run/filter.h"
+
+#include "harness/tensors/sources.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+
+typedef enum { OPERATION, VARIANT, CASE, PARAMETER, TENSOR, KNOB } name_kind;
+
+static kp_strings split_patterns(const kp_strings *patterns)
+{
+    kp_strings single = {0};
+    for (size_t i = 0; i < patterns->count; i++)
+        if (patterns->items[i][strspn(patterns->items[i], ",")])
+            kp_strings_split(&single, patterns->items[i], ",");
+        else
+            kp_strings_add(&single, patterns->items[i]);
+    return single;
+}
+
+bool kp_matches(const kp_strings *patterns, const char *name)
+{
+    kp_strings single = split_patterns(patterns);
+    bool matched = single.count == 0;
+    for (size_t i = 0; i < single.count && !matched; i++)
+        matched = strcmp(single.items[i], name) == 0 || fnmatch(single.items[i], name, 0) == 0;
+    kp_strings_free(&single);
+    return matched;
+}
+
+static bool has_keys(const kp_op *op, const kp_strings *pairs,
+                     int (*find)(const kp_op *, const char *, kp_error *))
+{
+    bool all = true;
+    for (size_t i = 0; all && i < pairs->count; i++) {
+        char *key = kp_format("%.*s", (int)strcspn(pairs->items[i], "="), pairs->items[i]);
+        all = find(op, key, NULL) >= 0;
+        free(key);
+    }
+    return all;
+}
+
+static int find_input(const kp_op *op, const char *name, kp_error *error)
+{
+    const int tensor = kp_find_tensor(op, name, error);
+    return tensor >= 0 && !op->tensors[tensor].output ? tensor : -1;
+}
+
+bool kp_selects_op(const kp_selection *selection, const kp_names *names, const kp_op *op)
+{
+    /* An output may be given its starting values, but only for an operation that is named. */
+    const bool named = kp_strings_find(&selection->ops, op->about.name) >= 0;
+    return kp_matches(&selection->ops, op->about.name) &&
+           has_keys(op, &selection->sets, kp_find_param) &&
+           has_keys(op, &names->inputs, named ? kp_find_tensor : find_input);
+}
+
+static void add_new(kp_strings *names, const char *name)
+{
+    if (kp_strings_find(names, name) < 0)
+        kp_strings_add(names, name);
+}
+
+static void add_names(const kp_op *op, const kp_selection *selection, name_kind kind,
+                      kp_strings *names)
+{
+    for (size_t i = 0; kind == CASE && i < op->case_count; i++)
+        add_new(names, op->cases[i].name);
+    for (size_t i = 0; kind == PARAMETER && i < op->param_count; i++)
+        add_new(names, op->params[i].name);
+    for (size_t i = 0; kind == TENSOR && i < op->tensor_count; i++)
+        add_new(names, op->tensors[i].name);
+    for (const kp_impl *impl = op->variants; impl < op->variants + op->variant_count; impl++) {
+        if (kind == VARIANT)
+            add_new(names, impl->about.name);
+        for (size_t k = 0; kind == KNOB && k < impl->knob_count; k++)
+            if (kp_matches(&selection->variants, impl->about.name))
+                add_new(names, impl->knobs[k].name);
+    }
+}
+
+static kp_strings known_names(const kp_catalog *catalog, const kp_selection *selection,
+                              name_kind kind)
+{
+    kp_strings names = {0};
+    for (const kp_op *op = catalog->ops; op < catalog->ops + catalog->count; op++)
+        if (kind == OPERATION)
+            kp_strings_add(&names, op->about.name);
+        else if (kp_matches(&selection->ops, op->about.name))
+            add_names(op, selection, kind, &names);
+    return names;
+}
+
+static bool check_names(const kp_catalog *catalog, const kp_selection *selection, name_kind kind,
+                        const kp_strings *given, kp_error *error)
+{
+    static const char *const nouns[] = {"operation", "variant", "case",
+                                        "parameter", "tensor",  "knob"};
+    static const char *const forms[] = {
+        [PARAMETER] = "KEY=VALUE", [TENSOR] = "TENSOR=FILE", [KNOB] = "KNOB=VALUE"};
+    kp_strings known = known_names(catalog, selection, kind);
+    kp_strings patterns = forms[kind] ? (kp_strings){0} : split_patterns(given);
+    bool ok = true;
+    for (size_t i = 0; ok && i < (forms[kind] ? given->count : patterns.count); i++) {
+        char *key = NULL;
+        if (forms[kind] && !kp_split_pair(given->items[i], forms[kind], &key, error)) {
+            ok = false;
+        } else {
+            const kp_strings one = {key ? &key : &patterns.items[i], 1};
+            ok = kp_strings_find(&known, one.items[0]) >= 0;
+            for (size_t k = 0; !key && !ok && k < known.count; k++)
+                ok = kp_matches(&one, known.items[k]);
+            if (!ok)
+                kp_set_unknown(error, nouns[kind], one.items[0], &known);
+        }
+        free(key);
+    }
+    kp_strings_free(&patterns);
+    kp_strings_free(&known);
+    return ok;
+}
+
+static bool check_knob_values(const kp_op *op, const kp_impl *impl, const kp_strings *given,
+                              kp_error *error)
+{
+    bool ok = true;
+    for (const kp_knob *knob = impl->knobs; ok && knob < impl->knobs + impl->knob_count; knob++) {
+        kp_strings values = {0};
+        for (size_t i = 0; i < kp_knob_size(knob); i++)
+            kp_strings_add(&values, kp_brief_format("%d", knob->values[i]).text);
+        char *prefix = kp_format("%s=", knob->name);
+        char *all = kp_strings_join(&values, ", ");
+        for (size_t i = 0; ok && i < given->count; i++)
+            if (kp_starts_with(given->items[i], prefix) &&
+                kp_strings_find(&values, given->items[i] + strlen(prefix)) < 0)
+                ok = kp_fail(error, KP_EXIT_USAGE, "%s/%s does not take %s: choose from %s",
+                             op->about.name, impl->about.name, given->items[i], all);
+        free(all);
+        free(prefix);
+        kp_strings_free(&values);
+    }
+    return ok;
+}
+
+bool kp_check_selection(const kp_catalog *catalog, const kp_selection *selection,
+                        const kp_names *names, kp_error *error)
+{
+    const kp_strings *given[] = {&selection->ops,  &selection->variants, &selection->cases,
+                                 &selection->sets, &names->inputs,       &names->knobs};
+    for (name_kind kind = OPERATION; kind <= KNOB; kind++)
+        if (!check_names(catalog, selection, kind, given[kind], error))
+            return false;
+    for (const kp_op *op = catalog->ops; op < catalog->ops + catalog->count; op++)
+        for (size_t v = 0; kp_selects_op(selection, names, op) && v < op->variant_count; v++)
+            if (kp_matches(&selection->variants, op->variants[v].about.name) &&
+                !check_knob_values(op, &op->variants[v], &names->knobs, error))
+                return false;
+    return true;
+}

@@ -1,0 +1,44 @@
+/* The unit of work: some variants of one case. Jobs and settings hold no pointers, so that they can
+ * be sent to the worker as they are; both processes load the same catalog. */
+#ifndef HARNESS_RUN_JOB_H
+#define HARNESS_RUN_JOB_H
+
+#include "harness/catalog/args.h"
+#include "harness/timing/sampler.h"
+
+typedef enum {
+    KP_CHECK,   /* judge */
+    KP_RUN,     /* judge, and time where there is a GPU */
+    KP_AUDIT,   /* the same, and study the error */
+    KP_PROFILE, /* launch once, and judge */
+    KP_EVAL,    /* launch once, and write the outputs */
+} kp_mode;
+
+typedef struct {
+    kp_mode mode;
+    kp_backend_id backend;
+    int64_t device;
+    uint64_t seed;
+    double timeout; /* seconds, for one stretch of a variant's launches */
+    bool sanitizer;
+    kp_timing_plan timing;
+    bool tune;
+    double tune_seconds; /* for one row */
+} kp_settings;
+
+typedef struct {
+    size_t op, use_case; /* positions in the catalog, and in the operation's cases */
+    kp_values values;
+    bool variants[KP_MAX_VARIANTS];
+    bool optional; /* a suite's own case: skipped, not refused, if it is too much for the machine */
+    bool sweep;    /* an audit of every bit pattern of the input */
+} kp_job;
+
+/* What the user gave by name. */
+typedef struct {
+    kp_strings libraries;       /* built plugins */
+    kp_strings inputs, outputs; /* TENSOR=FILE */
+    kp_strings knobs;           /* KNOB=VALUE */
+} kp_names;
+
+#endif

@@ -1,0 +1,227 @@
+#include "harness/run/plan.h"
+
+#include "harness/audit/sweep.h"
+#include "harness/run/expand.h"
+#include "harness/support/memory.h"
+#include "harness/tensors/infer.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    kp_plan *plan;
+    const kp_selection *selection;
+    const kp_settings *settings;
+    const kp_names *names;
+    const kp_op *op;
+    size_t op_index, first_job;
+    kp_sources sources;
+    kp_error
+        misfit; /* why the first case that was dropped did not fit the user's files or values */
+} planner;
+
+const char *kp_suite_name(const kp_selection *selection, kp_backend_id backend)
+{
+    if (selection->suite)
+        return selection->suite;
+    return backend == KP_CUDA ? "standard" : "smoke";
+}
+
+static bool is_suite(const planner *p, const char *name)
+{
+    return strcmp(kp_suite_name(p->selection, p->settings->backend), name) == 0;
+}
+
+static uint32_t wanted_uses(const planner *p)
+{
+    /* A case that is asked for by name is looked for in every suite. */
+    const kp_strings *named = &p->selection->cases;
+    bool by_name = named->count > 0 && !p->selection->suite;
+    for (size_t i = 0; i < named->count; i++)
+        by_name = by_name && !strpbrk(named->items[i], "*?[");
+    if (by_name)
+        return UINT32_MAX;
+    const bool smoke = is_suite(p, "smoke");
+    if (p->settings->mode == KP_CHECK)
+        return KP_SMOKE | KP_EDGE | (smoke ? 0U : KP_BIG_EDGE);
+    if (p->settings->mode == KP_AUDIT)
+        return KP_SMOKE | KP_REGIME;
+    if (smoke)
+        return KP_SMOKE;
+    return KP_STANDARD | (is_suite(p, "full") ? KP_SWEEP : 0U);
+}
+
+/* Of the cases with one name, those of the default suite go before the others. */
+static bool is_shadowed(const planner *p, const kp_case *use_case, uint32_t uses)
+{
+    kp_selection unnamed = *p->selection;
+    unnamed.cases = (kp_strings){0};
+    planner plain = *p;
+    plain.selection = &unnamed;
+    const uint32_t usual = wanted_uses(&plain);
+    for (size_t c = 0; uses == UINT32_MAX && !(use_case->uses & usual) && c < p->op->case_count;
+         c++)
+        if (p->op->cases[c].uses & usual && strcmp(p->op->cases[c].name, use_case->name) == 0)
+            return true;
+    return false;
+}
+
+static bool is_same_work(const planner *p, const kp_job *a, const kp_job *b)
+{
+    for (size_t i = 0; i < p->op->param_count; i++)
+        if (a->values.of[i] != b->values.of[i])
+            return false;
+    return a->sweep == b->sweep &&
+           p->op->cases[a->use_case].misaligned == p->op->cases[b->use_case].misaligned;
+}
+
+static void add_job(const planner *p, const kp_job *job)
+{
+    kp_plan *plan = p->plan;
+    for (kp_job *earlier = plan->jobs + p->first_job; earlier < plan->jobs + plan->count;
+         earlier++) {
+        if (!is_same_work(p, earlier, job))
+            continue;
+        for (size_t v = 0; v < KP_MAX_VARIANTS; v++)
+            earlier->variants[v] = earlier->variants[v] || job->variants[v];
+        return;
+    }
+    plan->jobs = kp_grow(plan->jobs, plan->count, sizeof *plan->jobs);
+    plan->jobs[plan->count++] = *job;
+}
+
+static bool select_variants(const planner *p, int64_t tile, kp_job *job)
+{
+    bool any = false;
+    for (size_t v = 0; v < p->op->variant_count; v++) {
+        const kp_variant *about = &p->op->variants[v].about;
+        job->variants[v] =
+            (!tile || about->tile == tile) && kp_matches(&p->selection->variants, about->name);
+        any = any || job->variants[v];
+    }
+    return any;
+}
+
+static void add_sweep(const planner *p, const kp_job *job)
+{
+    kp_job sweep = *job;
+    sweep.sweep = true;
+    if (p->settings->mode == KP_AUDIT && p->op->cases[job->use_case].uses & KP_SMOKE &&
+        job->optional && kp_sweep_values(p->op, is_suite(p, "full"), &sweep.values))
+        add_job(p, &sweep);
+}
+
+static bool plan_case(planner *p, size_t c, kp_error *error)
+{
+    const kp_op *op = p->op;
+    const kp_strings *sets = &p->selection->sets;
+    kp_axes axes = {0};
+    bool fixed[KP_MAX_PARAMS] = {false};
+    bool ok = kp_axes_set_case(&axes, op, &op->cases[c], error);
+    bool optional = p->names->inputs.count == 0;
+    bool valid = true;
+    for (size_t i = 0; ok && valid && i < sets->count; i++) {
+        /* A value that one operation refuses may suit another. */
+        const int param = kp_axes_set(&axes, op, sets->items[i], &p->misfit);
+        valid = param >= 0;
+        if (valid) {
+            fixed[param] = true;
+            optional = optional && op->params[param].type != KP_PARAM_SIZE;
+        }
+    }
+    const double size = valid ? kp_axes_size(&axes) : 0;
+    if (ok && size + (double)(p->plan->count - p->first_job) > KP_MAX_COMBINATIONS)
+        ok = kp_fail(error, KP_EXIT_USAGE, "%s would have over %d cases: select fewer values",
+                     op->about.name, KP_MAX_COMBINATIONS);
+
+    for (size_t i = 0; ok && i < (size_t)size; i++) {
+        kp_job job = {.op = p->op_index, .use_case = c, .optional = optional};
+        kp_error misfit;
+        if (!select_variants(p, kp_axes_pick(&axes, op, i, &job.values), &job))
+            continue;
+        if (kp_infer_values(op, &p->sources, NULL, fixed, p->settings->seed, &job.values,
+                            &misfit)) {
+            add_job(p, &job);
+            add_sweep(p, &job);
+        } else if (!p->misfit.code) {
+            p->misfit = misfit;
+        }
+    }
+    kp_axes_free(&axes);
+    return ok;
+}
+
+static bool plan_op(planner *p, kp_error *error)
+{
+    const kp_op *op = p->op;
+    uint32_t uses = wanted_uses(p);
+    /* An operation with no timing workload of its own, as a plugin's may be, runs its small one. */
+    uint32_t declared = 0;
+    for (size_t c = 0; c < op->case_count; c++)
+        declared |= op->cases[c].uses;
+    if (!(declared & uses))
+        uses |= KP_SMOKE;
+
+    p->first_job = p->plan->count;
+    bool ok = kp_sources_open(&p->sources, op, &p->names->inputs, error);
+    for (size_t c = 0; ok && c < op->case_count; c++)
+        if (op->cases[c].uses & uses && kp_matches(&p->selection->cases, op->cases[c].name) &&
+            !is_shadowed(p, &op->cases[c], uses))
+            ok = plan_case(p, c, error);
+    if (ok && p->plan->count > p->first_job && p->names->inputs.count) {
+        kp_sources_note_conversions(&p->sources, op, &p->plan->jobs[p->first_job].values);
+        kp_json_set(p->plan->inputs, op->about.name, kp_sources_json(&p->sources, op));
+    }
+    kp_sources_close(&p->sources);
+    return ok;
+}
+
+static void keep_shard(kp_plan *plan, const kp_selection *selection)
+{
+    size_t kept = 0;
+    for (size_t i = (size_t)selection->shard - 1; i < plan->count; i += (size_t)selection->shards)
+        plan->jobs[kept++] = plan->jobs[i];
+    plan->count = kept;
+}
+
+bool kp_plan_make(kp_plan *plan, const kp_catalog *catalog, const kp_selection *selection,
+                  const kp_settings *settings, const kp_names *names, kp_error *error)
+{
+    *plan = (kp_plan){.inputs = cJSON_CreateObject()};
+    if (!kp_check_selection(catalog, selection, names, error))
+        return false;
+    planner p = {.plan = plan, .selection = selection, .settings = settings, .names = names};
+    kp_strings left_out = {0};
+    kp_error first_misfit = {0};
+    bool ok = true;
+    for (; ok && p.op_index < catalog->count; p.op_index++) {
+        p.op = &catalog->ops[p.op_index];
+        p.misfit = (kp_error){0};
+        if (!kp_selects_op(selection, names, p.op))
+            continue;
+        ok = plan_op(&p, error);
+        if (plan->count > p.first_job || !p.misfit.code)
+            continue;
+        kp_strings_add(&left_out, p.misfit.message);
+        first_misfit = first_misfit.code ? first_misfit : p.misfit;
+    }
+    for (size_t i = 0; ok && plan->count && i < left_out.count; i++)
+        kp_say("left out: %s", left_out.items[i]);
+    kp_strings_free(&left_out);
+
+    if (ok && plan->count == 0 && first_misfit.code)
+        return kp_fail(error, first_misfit.code, "%s", first_misfit.message);
+    if (ok && plan->count == 0)
+        return kp_fail(error, KP_EXIT_USAGE,
+                       "the selection matches nothing in the %s suite: see kernproof list",
+                       kp_suite_name(selection, settings->backend));
+    if (ok && selection->shards)
+        keep_shard(plan, selection);
+    return ok;
+}
+
+void kp_plan_free(kp_plan *plan)
+{
+    free(plan->jobs);
+    cJSON_Delete(plan->inputs);
+    *plan = (kp_plan){0};
+}

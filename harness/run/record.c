@@ -1,0 +1,220 @@
+#include "harness/run/record.h"
+
+#include "harness/report/table.h"
+#include "harness/run/replay.h"
+#include "harness/run/shrink.h"
+#include "harness/support/process.h"
+#include "harness/support/progress.h"
+#include "harness/support/version.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <time.h>
+
+void kp_record_start(kp_record *record, kp_session *session, const kp_plan *plan)
+{
+    *record = (kp_record){
+        .session = session, .plan = plan, .document = kp_results_document(), .start = kp_now()};
+}
+
+static void declare_op(cJSON *document, const kp_op *op)
+{
+    cJSON *operations = kp_json_child(document, "operations");
+    if (kp_json_get(operations, op->about.name))
+        return;
+    cJSON *declared = kp_json_child(operations, op->about.name);
+    cJSON_AddStringToObject(declared, "summary", op->about.summary ? op->about.summary : "");
+    cJSON *params = kp_json_child(declared, "params");
+    const kp_values defaults = kp_default_values(op);
+    for (size_t p = 0; p < op->param_count; p++) {
+        cJSON *param = kp_json_child(params, op->params[p].name);
+        cJSON_AddStringToObject(param, "role", kp_param_role(&op->params[p]));
+        kp_json_set(param, "default", kp_param_json(&op->params[p], defaults.of[p]));
+    }
+}
+
+static bool is_timed(const kp_settings *settings)
+{
+    return settings->backend == KP_CUDA && (settings->mode == KP_RUN || settings->mode == KP_AUDIT);
+}
+
+/* The members that identify a row; `variant` is null for a label of the whole job. */
+static cJSON *new_row(const kp_record *record, const kp_job *job, const kp_impl *variant)
+{
+    const kp_supervisor *supervisor = &record->session->supervisor;
+    const kp_op *op = &supervisor->catalog.ops[job->op];
+    cJSON *row = cJSON_CreateObject();
+    cJSON_AddStringToObject(row, "op", op->about.name);
+    cJSON_AddStringToObject(row, "variant", variant ? variant->about.name : "");
+    cJSON_AddStringToObject(row, "case",
+                            job->sweep ? "bit_patterns" : op->cases[job->use_case].name);
+    kp_json_set(row, "params", kp_values_json(op, &job->values));
+    const cJSON *inputs = kp_json_get(record->plan->inputs, op->about.name);
+    if (inputs)
+        kp_json_set(row, "inputs", cJSON_Duplicate(inputs, true));
+    if (is_timed(&supervisor->settings))
+        cJSON_AddStringToObject(row, "cache", supervisor->settings.timing.warm ? "warm" : "cold");
+    cJSON_AddBoolToObject(row, "deterministic", variant && variant->about.deterministic);
+    return row;
+}
+
+/* Once for each variant: a second failure most likely has the same cause. */
+static void add_smallest(kp_record *record, const kp_job *job, size_t variant, cJSON *row)
+{
+    kp_session *session = record->session;
+    char *name = kp_format("%s/%s", kp_json_text(row, "op", ""), kp_json_text(row, "variant", ""));
+    if (kp_strings_find(&record->shrunk, name) < 0 && !session->supervisor.names.inputs.count &&
+        !session->local && !job->sweep && !session->supervisor.settings.tune) {
+        kp_strings_add(&record->shrunk, name);
+        char *smallest = kp_shrink(session, job, variant);
+        if (smallest)
+            cJSON_AddStringToObject(kp_json_child(row, "failure"), "smallest", smallest);
+        free(smallest);
+    }
+    free(name);
+}
+
+static void explain_failure(kp_record *record, const kp_job *job, size_t variant, cJSON *row)
+{
+    const cJSON *knobs = kp_json_get(row, "knobs");
+    char *published = kp_replay_command(record->session, job, variant, knobs, true);
+    char *local = kp_replay_command(record->session, job, variant, knobs, false);
+    cJSON_AddStringToObject(kp_json_child(row, "failure"), "replay", published);
+    char *text = kp_failure_text(row, local);
+    kp_strings_add(&record->failures, text);
+    free(text);
+    free(local);
+    free(published);
+}
+
+bool kp_record_job(kp_record *record, const kp_job *job, cJSON *rows, kp_error *error)
+{
+    const kp_op *op = &record->session->supervisor.catalog.ops[job->op];
+    cJSON *outcomes[KP_MAX_VARIANTS] = {NULL};
+    const bool ok = kp_session_run(record->session, job, outcomes, error);
+    declare_op(record->document, op);
+    for (size_t v = 0; v < op->variant_count; v++) {
+        if (!outcomes[v])
+            continue;
+        cJSON *row = new_row(record, job, &op->variants[v]);
+        for (const cJSON *member = outcomes[v]->child; member; member = member->next)
+            kp_json_set(row, member->string, cJSON_Duplicate(member, true));
+        cJSON_Delete(outcomes[v]);
+        cJSON_AddItemToArray(rows, row);
+
+        const kp_verdict verdict = kp_verdict_named(kp_json_text(row, "verdict", ""));
+        if (ok && verdict == KP_FAIL)
+            add_smallest(record, job, v, row);
+        if (kp_verdict_is_bad(verdict))
+            explain_failure(record, job, v, row);
+    }
+    return ok;
+}
+
+bool kp_record_plan(kp_record *record, kp_error *error)
+{
+    kp_supervisor *supervisor = &record->session->supervisor;
+    const kp_plan *plan = record->plan;
+    bool ok = !is_timed(&supervisor->settings) || !plan->count ||
+              kp_supervisor_measure_limits(supervisor, error);
+    for (size_t i = 0; ok && i < plan->count; i++) {
+        cJSON *label = new_row(record, &plan->jobs[i], NULL);
+        char *text = kp_case_title(label);
+        kp_progress(i, plan->count, text);
+        free(text);
+        cJSON_Delete(label);
+        ok = kp_record_job(record, &plan->jobs[i], kp_json_get(record->document, "results"), error);
+    }
+    kp_progress_clear();
+    return ok;
+}
+
+static void add_commit(cJSON *environment, const char *given)
+{
+    if (given) {
+        cJSON_AddStringToObject(environment, "commit", given);
+        return;
+    }
+    kp_process git = kp_process_run((const char *const[]){"git", "describe", "--always", "--dirty",
+                                                          "--abbrev=40", "--exclude=*", NULL},
+                                    NULL);
+    git.out[strcspn(git.out, "\n")] = '\0';
+    if (git.status == 0 && *git.out)
+        cJSON_AddStringToObject(environment, "commit", git.out);
+    kp_process_free(&git);
+}
+
+static void add_notes(cJSON *environment, const cJSON *rows)
+{
+    size_t unheld = 0;
+    size_t throttled = 0;
+    const cJSON *row = NULL;
+    cJSON_ArrayForEach (row, rows) {
+        const cJSON *time = kp_json_get(row, "time");
+        unheld += time && !kp_json_flag(time, "held");
+        throttled += kp_json_number(time, "throttled") > 0;
+    }
+    kp_strings notes = {0};
+    kp_json_strings(environment, "notes", &notes);
+    char *texts[] = {
+        unheld ? kp_format("%zu rows were timed without the hold (a variant that synchronises, a "
+                           "profiler, or "
+                           "CUDA_LAUNCH_BLOCKING), so their times include gaps on the host.",
+                           unheld)
+               : NULL,
+        throttled ? kp_format("The GPU was throttled by power or heat during %zu rows.", throttled)
+                  : NULL,
+    };
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
+        if (texts[i])
+            kp_strings_add(&notes, texts[i]);
+        free(texts[i]);
+    }
+    kp_json_set(environment, "notes", kp_json_from_strings(&notes));
+    kp_strings_free(&notes);
+}
+
+cJSON *kp_record_finish(kp_record *record, const kp_provenance *provenance, bool complete)
+{
+    static const char *const modes[] = {"check", "run", "audit", "profile", "eval"};
+    const kp_supervisor *supervisor = &record->session->supervisor;
+    const kp_selection *selection = provenance->selection;
+    cJSON *document = record->document;
+    record->document = NULL;
+    kp_json_set(document, "complete", cJSON_CreateBool(complete));
+
+    cJSON *environment =
+        kp_json_set(document, "environment", cJSON_Duplicate(supervisor->environment, true));
+    const time_t now = time(NULL);
+    struct tm parts;
+    char utc[32];
+    strftime(utc, sizeof utc, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &parts));
+    char *command = kp_command_text(provenance->command, true);
+    cJSON_AddStringToObject(environment, "utc", utc);
+    cJSON_AddStringToObject(environment, "kernproof", kp_version);
+    cJSON_AddStringToObject(environment, "compiler", kp_compilers);
+    add_commit(environment, provenance->commit);
+    cJSON_AddStringToObject(environment, "command", command);
+    cJSON_AddStringToObject(environment, "mode", modes[supervisor->settings.mode]);
+    cJSON_AddStringToObject(environment, "suite",
+                            kp_suite_name(selection, supervisor->settings.backend));
+    cJSON_AddStringToObject(environment, "seed",
+                            kp_brief_format("%" PRIu64, supervisor->settings.seed).text);
+    kp_json_set_figure(environment, "wall_s", kp_now() - record->start);
+    free(command);
+    if (selection->shards) {
+        cJSON *shard = kp_json_child(environment, "shard");
+        cJSON_AddNumberToObject(shard, "index", (double)selection->shard);
+        cJSON_AddNumberToObject(shard, "count", (double)selection->shards);
+    }
+    add_notes(environment, kp_json_get(document, "results"));
+    return document;
+}
+
+void kp_record_free(kp_record *record)
+{
+    cJSON_Delete(record->document);
+    kp_strings_free(&record->failures);
+    kp_strings_free(&record->shrunk);
+    *record = (kp_record){0};
+}

@@ -1,0 +1,34 @@
+/* Runs a plan, and builds the results file from its outcomes. */
+#ifndef HARNESS_RUN_RECORD_H
+#define HARNESS_RUN_RECORD_H
+
+#include "harness/run/plan.h"
+#include "harness/run/session.h"
+
+typedef struct {
+    kp_session *session;
+    const kp_plan *plan;
+    cJSON *document;
+    kp_strings failures; /* for the terminal: each in full, with the user's own paths */
+    kp_strings shrunk;   /* OP/VARIANT, for those whose smallest failing size was looked for */
+    double start;
+} kp_record;
+
+typedef struct {
+    const kp_strings *command; /* the words after the program's name */
+    const kp_selection *selection;
+    const char *commit; /* null: ask git about the working folder */
+} kp_provenance;
+
+void kp_record_start(kp_record *record, kp_session *session, const kp_plan *plan);
+
+/* Runs one job, and appends its rows to the array `rows`: those that finished, if it fails. */
+bool kp_record_job(kp_record *record, const kp_job *job, cJSON *rows, kp_error *error);
+/* Measures the limits if anything is to be timed, and runs every job, showing progress. */
+bool kp_record_plan(kp_record *record, kp_error *error);
+
+/* Fills in the environment, and hands the document over. */
+cJSON *kp_record_finish(kp_record *record, const kp_provenance *provenance, bool complete);
+void kp_record_free(kp_record *record);
+
+#endif

@@ -1,0 +1,88 @@
+#include "harness/run/replay.h"
+
+#include "harness/audit/sweep.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* Where an absolute path begins in a word such as /a/b, dirs=/a/b or -I/a/b; or null. */
+static const char *absolute_path_in(const char *word)
+{
+    for (const char *slash = strchr(word, '/'); slash; slash = strchr(slash + 1, '/'))
+        if (slash == word || strchr("= '\"", slash[-1]) || (slash - word >= 2 && slash[-2] == '-'))
+            return slash;
+    return NULL;
+}
+
+char *kp_command_text(const kp_strings *words, bool published)
+{
+    char *command = kp_format("kernproof");
+    for (size_t i = 0; i < words->count; i++) {
+        char *word = kp_format("%s", words->items[i]);
+        char *path = published ? (char *)absolute_path_in(word) : NULL;
+        if (path) {
+            /* A folder's path may end in a slash. */
+            for (size_t length = strlen(path); length > 1 && path[length - 1] == '/'; length--)
+                path[length - 1] = '\0';
+            const char *base = kp_base_name(path);
+            memmove(path, base, strlen(base) + 1);
+        }
+        kp_append_shell_word(&command, word);
+        free(word);
+    }
+    return command;
+}
+
+static void add(kp_strings *words, const char *option, const char *value)
+{
+    kp_strings_add(words, option);
+    kp_strings_add(words, value);
+}
+
+static void add_each(kp_strings *words, const char *option, const kp_strings *values)
+{
+    for (size_t i = 0; i < values->count; i++)
+        add(words, option, values->items[i]);
+}
+
+static void add_pair(kp_strings *words, const char *option, const char *key, kp_brief value)
+{
+    char *pair = kp_format("%s=%s", key, value.text);
+    add(words, option, pair);
+    free(pair);
+}
+
+char *kp_replay_command(const kp_session *session, const kp_job *job, size_t variant,
+                        const cJSON *knobs, bool published)
+{
+    const kp_settings *settings = &session->supervisor.settings;
+    const kp_op *op = &session->supervisor.catalog.ops[job->op];
+    kp_strings words = {0};
+    kp_strings_add(&words, settings->mode == KP_CHECK   ? "check"
+                           : settings->mode == KP_AUDIT ? "audit"
+                                                        : "run");
+    add(&words, "--backend", kp_backend_name(settings->backend));
+    add_each(&words, "--plugin", &session->plugins);
+    add_each(&words, "--plugin-flags", &session->plugin_flags);
+    add(&words, "--op", op->about.name);
+    add(&words, "--variant", op->variants[variant].about.name);
+    add(&words, "--case", op->cases[job->use_case].name);
+    /* A sweep follows from the case that it was made from, at that case's own size. */
+    for (size_t p = 0; p < op->param_count; p++)
+        if (!job->sweep || op->params[p].type != KP_PARAM_SIZE)
+            add_pair(&words, "--set", op->params[p].name,
+                     kp_param_text(&op->params[p], job->values.of[p]));
+    if (job->sweep && kp_sweep_is_full(op, &job->values))
+        add(&words, "--suite", "full");
+    add_each(&words, "--in", &session->supervisor.names.inputs);
+    const cJSON *knob = NULL;
+    cJSON_ArrayForEach (knob, knobs)
+        add_pair(&words, "--knob", knob->string, kp_brief_format("%d", knob->valueint));
+    if (settings->timing.warm)
+        add(&words, "--cache", "warm");
+    add(&words, "--seed", kp_brief_format("%" PRIu64, settings->seed).text);
+
+    char *command = kp_command_text(&words, published);
+    kp_strings_free(&words);
+    return command;
+}

@@ -1,0 +1,150 @@
+#include "harness/run/session.h"
+
+#include "harness/catalog/plugin.h"
+#include "harness/run/execute.h"
+#include "harness/support/digest.h"
+
+#include <unistd.h>
+
+static bool under_sanitizer(void)
+{
+#ifdef __SANITIZE_ADDRESS__
+    return true;
+#else
+    for (char **variable = environ; *variable; variable++)
+        if (kp_starts_with(*variable, "NV_SANITIZER_INJECTION"))
+            return true;
+    return false;
+#endif
+}
+
+kp_session kp_session_defaults(kp_mode mode)
+{
+    return (kp_session){
+        .backend = "auto",
+        .supervisor.settings = {.mode = mode,
+                                .seed = 1,
+                                .timeout = 60,
+                                .sanitizer = under_sanitizer(),
+                                .timing = {.min_samples = KP_ROUNDS, .max_seconds = 0.25},
+                                .tune_seconds = 2},
+    };
+}
+
+static bool open_backend(kp_session *session, kp_backend_id id, bool *absent, kp_error *error)
+{
+    kp_supervisor *supervisor = &session->supervisor;
+    supervisor->settings.backend = id;
+    if (supervisor->settings.mode != KP_PROFILE)
+        return kp_supervisor_start(supervisor, absent, error);
+    session->local = kp_backend_open(id, (int)supervisor->settings.device, supervisor->environment,
+                                     absent, error);
+    return session->local != NULL;
+}
+
+static bool choose_backend(kp_session *session, kp_error *error)
+{
+    const bool automatic = strcmp(session->backend, "auto") == 0;
+    bool absent = false;
+    if (strcmp(session->backend, "emu") == 0)
+        return open_backend(session, KP_EMULATED, &absent, error);
+    if (open_backend(session, KP_CUDA, &absent, error))
+        return true;
+    if (!automatic || !absent || session->supervisor.settings.mode == KP_PROFILE)
+        return false;
+    session->no_gpu = *error;
+    *error = (kp_error){0};
+    return open_backend(session, KP_EMULATED, &absent, error);
+}
+
+static bool load_plugins(kp_session *session, kp_error *error)
+{
+    kp_supervisor *supervisor = &session->supervisor;
+    const kp_plugin_target target = {supervisor->settings.backend,
+                                     (int)kp_json_integer(supervisor->environment, "sm", 0),
+                                     &session->plugin_flags};
+    cJSON *listed = cJSON_AddArrayToObject(supervisor->environment, "plugins");
+    for (size_t i = 0; i < session->plugins.count; i++) {
+        const char *path = session->plugins.items[i];
+        uint64_t digest = 0;
+        if (!kp_plugin_build(path, &target, &supervisor->names.libraries, &digest, error))
+            return false;
+        cJSON *plugin = cJSON_CreateObject();
+        cJSON_AddItemToArray(listed, plugin);
+        cJSON_AddStringToObject(plugin, "name", kp_base_name(path));
+        cJSON_AddStringToObject(plugin, "digest", kp_digest_hex(digest).text);
+    }
+    return kp_catalog_open(&supervisor->catalog, &supervisor->names.libraries, error);
+}
+
+bool kp_session_open(kp_session *session, kp_error *error)
+{
+    session->supervisor.environment = cJSON_CreateObject();
+    return choose_backend(session, error) && load_plugins(session, error);
+}
+
+void kp_session_announce(const kp_session *session)
+{
+    if (session->supervisor.settings.backend == KP_CUDA)
+        kp_say("back end: cuda, on %s",
+               kp_json_text(session->supervisor.environment, "gpu", "a GPU"));
+    else if (session->no_gpu.code)
+        kp_say("back end: emu, on the CPU, since %s", session->no_gpu.message);
+}
+
+bool kp_session_open_catalog(kp_session *session, kp_error *error)
+{
+    session->supervisor.environment = cJSON_CreateObject();
+    session->supervisor.settings.backend =
+        strcmp(session->backend, "cuda") == 0 ? KP_CUDA : KP_EMULATED;
+    return load_plugins(session, error);
+}
+
+void kp_session_close(kp_session *session)
+{
+    kp_supervisor *supervisor = &session->supervisor;
+    kp_supervisor_stop(supervisor);
+    kp_catalog_free(&supervisor->catalog);
+    kp_strings_free(&supervisor->names.libraries);
+    cJSON_Delete(supervisor->environment);
+    supervisor->environment = NULL;
+}
+
+typedef struct {
+    const kp_op *op;
+    cJSON **outcomes;
+} collector;
+
+static void ignore_running(void *closure, const kp_impl *impl)
+{
+    (void)closure;
+    (void)impl;
+}
+
+static void collect(void *closure, const kp_impl *impl, cJSON *outcome)
+{
+    const collector *c = closure;
+    c->outcomes[impl - c->op->variants] = outcome;
+}
+
+bool kp_session_run(kp_session *session, const kp_job *job, cJSON *outcomes[KP_MAX_VARIANTS],
+                    kp_error *error)
+{
+    kp_supervisor *supervisor = &session->supervisor;
+    if (!session->local)
+        return kp_supervisor_run(supervisor, job, outcomes, error);
+
+    collector c = {&supervisor->catalog.ops[job->op], outcomes};
+    const kp_executor executor = {session->local,
+                                  &supervisor->catalog,
+                                  &supervisor->settings,
+                                  &supervisor->names,
+                                  supervisor->environment,
+                                  {ignore_running, &c},
+                                  collect};
+    if (!kp_execute(&executor, job, error))
+        return false;
+    const char *fault = session->local->finish();
+    return !fault || kp_fail(error, KP_EXIT_FAILED,
+                             "the GPU faulted (%s); --profile has no worker to replace", fault);
+}

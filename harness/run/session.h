@@ -1,0 +1,36 @@
+/* What a command needs before it can run a variant: a back end, plugins built for it, the catalog,
+ * and a description of all that for the results. */
+#ifndef HARNESS_RUN_SESSION_H
+#define HARNESS_RUN_SESSION_H
+
+#include "harness/run/supervisor.h"
+
+typedef struct {
+    /* Set these, and supervisor.settings and supervisor.names, before opening. */
+    const char *backend; /* auto, cuda or emu */
+    kp_strings plugins;  /* as the user gave them */
+    kp_strings plugin_flags;
+    kp_supervisor supervisor;
+
+    const kp_backend *local; /* under KP_PROFILE, where there is no worker */
+    kp_error no_gpu;         /* why `auto` took the emulator */
+} kp_session;
+
+/* With the default settings for this mode. */
+kp_session kp_session_defaults(kp_mode mode);
+
+/* Each is closed by kp_session_close, even after a failure. */
+bool kp_session_open(kp_session *session, kp_error *error);
+/* The catalog alone, for a command that launches nothing. */
+bool kp_session_open_catalog(kp_session *session, kp_error *error);
+void kp_session_close(kp_session *session);
+
+/* Says which back end was taken. It waits until the input is known to be good, so that a refusal
+ * is the only line. */
+void kp_session_announce(const kp_session *session);
+
+/* As kp_supervisor_run. */
+bool kp_session_run(kp_session *session, const kp_job *job, cJSON *outcomes[KP_MAX_VARIANTS],
+                    kp_error *error);
+
+#endif
