@@ -175,6 +175,13 @@ static void add_row_chart(kp_page *page, kp_chart *chart, const char *title,
     free(label);
 }
 
+/* A file has six digits of the power, so it may lie just under it. */
+static kp_brief power_text(double power)
+{
+    return power == 0 ? kp_brief_format("0")
+                      : kp_brief_format("%s2^%ld", power < 0 ? "-" : "", lround(log2(fabs(power))));
+}
+
 static void plot_against_input(kp_page *page, const kp_outline_op *op, const kp_dtype_line *line,
                                bool in_ulps)
 {
@@ -183,11 +190,7 @@ static void plot_against_input(kp_page *page, const kp_outline_op *op, const kp_
     kp_chart chart = {.x = {KP_AXIS_NAMES, "input"},
                       .y = {KP_AXIS_RATIO, in_ulps ? "most ulps" : "worst error / bound"}};
     for (size_t i = 0; i < count; i++)
-        kp_strings_add(
-            &chart.x.names,
-            inputs[i] == 0
-                ? "0"
-                : kp_brief_format("%s2^%d", inputs[i] < 0 ? "-" : "", ilogb(inputs[i])).text);
+        kp_strings_add(&chart.x.names, power_text(inputs[i]).text);
     for (size_t i = 0; i < KP_LINE_DTYPES; i++)
         add_sweep(&chart, line->rows[i], kp_series_colour(i), in_ulps ? "ulps" : "worst", inputs,
                   count);
@@ -205,9 +208,9 @@ static const struct {
     double most;
     uint32_t colour;
     const char *key;
-} shades[] = {{0, 0xeef2f6, "exact"},       {0.01, 0xcfe1f2, "to 0.01"},
-              {0.03, 0x9cc5e6, "0.03"},     {0.1, 0x5fa0d4, "0.1"},
-              {0.3, 0x2d72b8, "0.3"},       {1, 0x123f7c, "1 × the bound"},
+} shades[] = {{0.001, 0xeef2f6, "to 0.001"}, {0.01, 0xcfe1f2, "0.01"},
+              {0.03, 0x9cc5e6, "0.03"},      {0.1, 0x5fa0d4, "0.1"},
+              {0.3, 0x2d72b8, "0.3"},        {1, 0x123f7c, "1 × the bound"},
               {0, KP_RED, "over the bound"}};
 
 static uint32_t shade_of(const cJSON *value)

@@ -68,5 +68,5 @@ def audited:
               flushed: (if $kind == 1 then 2345 else 0 end),
               worst: {element: "values[1]", got: "0.5", "true": "0.5000001"},
               by_input: [(-1, 1) as $sign | range(-20; 12; 2)
-                         | {input: ($sign * pow(2; .)), worst: (0.1 + 0.2 * $kind + noise / 9), ulps: 1}],
+                         | {input: ($sign * pow(2; .) * 0.999999), worst: (0.1 + 0.2 * $kind + noise / 9), ulps: 1}],
               map: {width: 32, height: 16, values: [range(512) | noise * (. % 32) / 240 * $degree]}};

@@ -9,10 +9,11 @@ validate() { perl "$SOURCE/tests/report/validate.pl" "$SOURCE/results/results.sc
 exits 0 kernproof run --backend emu --op 'tokens_*' -o run
 exits 0 kernproof check --backend emu --op tokens_encode --shard 1/2 -o first
 exits 0 kernproof check --backend emu --op tokens_encode --shard 2/2 -o second
+exits 0 kernproof audit --backend emu --op tokens_encode --variant vector -o audit
 exits 0 kernproof merge first/results.json second/results.json -o merged.json
 synthetic 'standard | .results |= [.[0], .[-3:][]] | .results[0] |= audited' >sound.json
 mapfile -t recorded < <(find "$SOURCE/results" -name '*.json' ! -name '*.schema.json')
-exits 0 validate run/results.json first/results.json merged.json sound.json "${recorded[@]}"
+exits 0 validate {run,first,audit}/results.json merged.json sound.json "${recorded[@]}"
 
 faults=(
     '.version = 2' /version
