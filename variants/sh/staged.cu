@@ -1,0 +1,90 @@
+/* sh/staged: rows pass through shared memory on their way out.
+ * Idea:     a lane puts its direction's row in the warp's own tile, and the warp stores the tile as
+ *           one run of 16-byte chunks. No warp waits for another.
+ * Accepts:  layout=aos. The last tile, and tensors not aligned to 16 bytes, are stored an element a
+ *           lane.
+ * Rounding: polynomials in z are products over their roots, so nothing cancels near the poles.
+ * Weakness: a tile of the Jacobian at degree 8 takes 24 KiB in f32, which leaves room for few
+ * warps.
+ */
+#include "kernels/sh/dispatch.h"
+#include "kernels/sh/factored.h"
+#include "kernels/sh/rows.h"
+
+namespace
+{
+
+constexpr int MAX_BLOCK = 512;
+enum { BLOCK_KNOB };
+const kp_knob knobs[] = {KP_KNOB("block", 128, 32, 64, 256, MAX_BLOCK), KP_END};
+
+/* One tile serves the values and then the Jacobian. */
+template <typename T, int Degree, bool Jacobian>
+constexpr size_t WARP_BYTES = sh_tile<T, (Jacobian ? 3 : 1) * Degree * Degree>::BYTES;
+
+template <sh_part Part, int Degree, typename T>
+__device__ __forceinline__ void fill_row(T *row, sh_cursor<kp_compute<T>> at)
+{
+    constexpr int K = Degree * Degree;
+    kp_compute<T> harmonics[K];
+#pragma unroll
+    for (int m = 0; m < Degree; m++) {
+        sh_advance(at, m);
+#pragma unroll
+        for (int l = 0; l < Degree; l++)
+            if (l >= m) {
+                harmonics[sh_index(l, -m)] = sh_factored<Part>(at, l, -m);
+                harmonics[sh_index(l, m)] = sh_factored<Part>(at, l, m);
+            }
+    }
+    sh_store_run<K, SH_PACK<T, K>>(row, harmonics);
+}
+
+template <typename T, int Degree, bool Jacobian>
+__global__ void __launch_bounds__(MAX_BLOCK) forward(const kp_sh_forward_args args)
+{
+    constexpr int K = Degree * Degree;
+    KP_SHARED_DYNAMIC(shared, T);
+    T *const own = shared + threadIdx.x / SH_LANES * (WARP_BYTES<T, Degree, Jacobian> / sizeof(T));
+    const sh_warp_rows rows = sh_rows_of_warp(args.n);
+    if (rows.count <= 0)
+        return;
+    const auto start =
+        sh_start(static_cast<const kp_compute<T> *>(args.dirs) + 3 * rows.own, sh_sign(args.phase));
+
+    const sh_tile<T, K> values = {own};
+    fill_row<SH_VALUE, Degree>(values.own_row(), start);
+    values.write(static_cast<T *>(args.values) + rows.first * K, rows.count);
+    if constexpr (Jacobian) {
+        const sh_tile<T, 3 *K> slopes = {own};
+        fill_row<SH_BY_X, Degree>(slopes.own_row(), start);
+        fill_row<SH_BY_Y, Degree>(slopes.own_row() + K, start);
+        fill_row<SH_BY_Z, Degree>(slopes.own_row() + 2 * K, start);
+        slopes.write(static_cast<T *>(args.jacobian) + rows.first * 3 * K, rows.count);
+    }
+}
+
+const char *refuses(const kp_sh_forward_args *args, const kp_context *)
+{
+    return args->layout == KP_SH_AOS ? nullptr : "it writes layout=aos only";
+}
+
+kp_status launch(const kp_sh_forward_args *args, const kp_context *context)
+{
+    const int block = context->knobs[BLOCK_KNOB];
+    return sh_with_type_and_degree(args->dtype, args->degree, [&](auto element, auto degree) {
+        using T = decltype(element);
+        constexpr int DEGREE = decltype(degree)::value;
+        if (args->with_jacobian)
+            return sh_launch_tiles(forward<T, DEGREE, true>, block, WARP_BYTES<T, DEGREE, true>,
+                                   args, context);
+        return sh_launch_tiles(forward<T, DEGREE, false>, block, WARP_BYTES<T, DEGREE, false>, args,
+                               context);
+    });
+}
+
+} // namespace
+
+KP_VARIANT(sh_forward, .name = "staged", .summary = "rows through shared memory, 16-byte stores",
+           .improves_on = "naive", .tile = 128, .deterministic = true, .knobs = knobs,
+           .refuses = refuses, .launch = launch);
