@@ -55,3 +55,5 @@ needs_gpu() {
     kernproof check --backend cuda --op tokens_encode --case small >/dev/null 2>stderr ||
         { [ $? = 3 ] && skip "$(tail -n 1 stderr)"; } || fail "the GPU does not work"
 }
+
+sanitized() { grep -qs '^KP_SANITIZE:BOOL=ON' "$BUILD/CMakeCache.txt"; }
