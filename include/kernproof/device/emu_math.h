@@ -52,6 +52,15 @@ inline unsigned kp_emu_permute(unsigned low, unsigned high, unsigned selector)
     return result;
 }
 
+/* By way of a register: GCC 12 at -O1 drops a mask of 0xFFFF0000 from a float that it has spilled.
+ */
+inline unsigned kp_emu_bits(float value)
+{
+    unsigned bits = __builtin_bit_cast(unsigned, value);
+    asm("" : "+r"(bits));
+    return bits;
+}
+
 #define KP_EMU_FUNCTION(signature, result) \
     inline signature                       \
     {                                      \
@@ -76,8 +85,8 @@ KP_EMU_FUNCTION(int __float2int_rn(float a), kp_emu_to_int(rintf(a)))
 KP_EMU_FUNCTION(int __float2int_rz(float a), kp_emu_to_int(truncf(a)))
 KP_EMU_FUNCTION(int __double2int_rd(double a), kp_emu_to_int(floor(a)))
 KP_EMU_FUNCTION(int __double2int_ru(double a), kp_emu_to_int(ceil(a)))
-KP_EMU_FUNCTION(unsigned __float_as_uint(float a), __builtin_bit_cast(unsigned, a))
-KP_EMU_FUNCTION(int __float_as_int(float a), __builtin_bit_cast(int, a))
+KP_EMU_FUNCTION(unsigned __float_as_uint(float a), kp_emu_bits(a))
+KP_EMU_FUNCTION(int __float_as_int(float a), static_cast<int>(kp_emu_bits(a)))
 KP_EMU_FUNCTION(float __uint_as_float(unsigned a), __builtin_bit_cast(float, a))
 KP_EMU_FUNCTION(float __int_as_float(int a), __builtin_bit_cast(float, a))
 KP_EMU_FUNCTION(long long __double_as_longlong(double a), __builtin_bit_cast(long long, a))
