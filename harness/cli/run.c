@@ -1,4 +1,5 @@
 /* The commands that run a selection and record it: run, check and audit. */
+#include "harness/cli/baseline.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/shared_options.h"
 #include "harness/report/audit_table.h"
@@ -14,6 +15,7 @@ enum { FAILURES_SHOWN = 20 };
 typedef struct {
     kp_session session;
     kp_selection selection;
+    kp_baseline baseline;
     kp_strings words; /* the command as it was typed */
     const char *folder, *seed, *shard, *commit, *cache;
     bool profile, verbose;
@@ -47,6 +49,7 @@ static void add_options(kp_parser *parser, invocation *run)
     KP_OPTION(parser, "max-time", .value = "S",
               .help = "seconds of sampling a row, past those (0.25)",
               .number = &settings->timing.max_seconds, .max = 1e4);
+    kp_add_baseline_options(parser, &run->baseline);
     if (settings->mode == KP_CHECK)
         return;
     KP_OPTION(parser, "cache", .value = "STATE",
@@ -152,9 +155,13 @@ static void run_plan(invocation *run, const kp_plan *plan, kp_error *error)
     if (kp_results_adopt(&results, kp_record_finish(&record, &provenance, complete), "the run",
                          &trouble) &&
         (complete || results.row_count > results.verdicts[KP_SKIP])) {
+        const bool settled =
+            complete && kp_baseline_confirm(&run->baseline, &record, &results, run->folder, error);
         print(run, &results, &record.failures);
-        if (save(run, &results, &trouble) && complete)
+        if (save(run, &results, &trouble) && settled) {
             conclude(&results, error);
+            kp_baseline_conclude(&run->baseline, &results, error);
+        }
     }
     if (trouble.code)
         *error = trouble;
@@ -176,9 +183,11 @@ static void run_selection(kp_mode mode, kp_parser *parser, int argc, char **argv
         kp_session_open(&run.session, error) &&
         kp_plan_make(&plan, &supervisor->catalog, &run.selection, &supervisor->settings,
                      &supervisor->names, error) &&
-        kp_make_folder(run.folder, error))
+        kp_make_folder(run.folder, error) &&
+        kp_baseline_open(&run.baseline, &run.session, &run.selection, &plan, run.folder, error))
         run_plan(&run, &plan, error);
 
+    kp_baseline_free(&run.baseline);
     kp_plan_free(&plan);
     kp_session_close(&run.session);
     kp_strings_free(&run.words);

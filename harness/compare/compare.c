@@ -192,7 +192,7 @@ static char *summarise(const kp_comparison *comparison)
     char *text = comparison->informative ? kp_format("Nothing gated")
                  : failures ? kp_format("%zu regression%s", failures, failures > 1 ? "s" : "")
                             : kp_format("No regression");
-    kp_append(&text, " in %zu row%s", comparison->count, comparison->count > 1 ? "s" : "");
+    kp_append(&text, " in %zu row%s", comparison->count, comparison->count == 1 ? "" : "s");
     const char *before = ": ";
     size_t regressions = 0;
     for (kp_outcome outcome = KP_BROKEN; outcome < KP_OUTCOME_COUNT; outcome++) {
@@ -208,7 +208,7 @@ static char *summarise(const kp_comparison *comparison)
     return text;
 }
 
-/* Returns how many rows ran on both sides, or ran and no longer do. */
+/* Returns how many rows of the new run also ran in the baseline. */
 static size_t match_rows(kp_comparison *comparison, const kp_row_index *before,
                          const kp_row_index *after, const kp_gate *gate)
 {
@@ -247,7 +247,7 @@ bool kp_compare(kp_comparison *comparison, const kp_results *before, const char 
         kp_check_comparable(after, after_name, before->environment, before_name, gate, error) &&
         kp_index_rows(&old_rows, before, operations, before_name, error) &&
         kp_index_rows(&new_rows, after, operations, after_name, error);
-    if (ok && match_rows(comparison, &old_rows, &new_rows, gate) == 0)
+    if (ok && match_rows(comparison, &old_rows, &new_rows, gate) == 0 && !gate->may_share_nothing)
         ok = kp_fail(error, KP_EXIT_USAGE,
                      "%s and %s have no row in common that ran: record both with one selection",
                      before_name, after_name);

@@ -10,7 +10,8 @@ typedef struct {
     double threshold; /* percent */
     bool allow_missing;
     bool across_gpus;
-    kp_strings accept; /* globs over rows' names: what they match may do anything but break */
+    bool may_share_nothing; /* as one shard of a run may */
+    kp_strings accept;      /* globs over rows' names: what they match may do anything but break */
     /* Optional: whether the new run was asked for a row of the baseline that it lacks. */
     bool (*expected)(const kp_row *row, const void *context);
     const void *context;
@@ -49,7 +50,8 @@ bool kp_compare(kp_comparison *comparison, const kp_results *before, const char 
 void kp_comparison_free(kp_comparison *comparison);
 
 /* A copy of the new results, in which each suspect row is replaced by its row in `again`, if that
- * ran. So an alarm stands only if a second process raises it too. The caller frees `confirmed`. */
+ * ran. So an alarm stands only if a second process raises it too. A row that fails in `again` is
+ * taken whether or not it was suspect. The caller frees `confirmed`. */
 bool kp_take_second_measurement(kp_results *confirmed, const kp_comparison *first,
                                 const kp_results *again, kp_error *error);
 

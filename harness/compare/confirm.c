@@ -16,9 +16,11 @@ bool kp_take_second_measurement(kp_results *confirmed, const kp_comparison *firs
         return false;
     }
     const kp_row **seconds = kp_alloc(results->row_count, sizeof *seconds);
-    for (const kp_change *c = first->changes; c < first->changes + first->count; c++)
-        if (c->suspect)
-            seconds[c->after - results->rows] = kp_find_row(&index, c->after);
+    for (const kp_change *c = first->changes; c < first->changes + first->count; c++) {
+        const kp_row *second = c->after ? kp_find_row(&index, c->after) : NULL;
+        if (second && (c->suspect || kp_verdict_is_bad(second->verdict)))
+            seconds[c->after - results->rows] = second;
+    }
 
     cJSON *document = kp_allocated(cJSON_Duplicate(results->json, true));
     cJSON *rows = kp_json_set(document, "results", cJSON_CreateArray());

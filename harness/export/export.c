@@ -3,6 +3,20 @@
 #include "harness/support/files.h"
 #include "harness/support/memory.h"
 
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool check_writable(const char *path, kp_error *error)
+{
+    char *folder = kp_format("%.*s.", (int)(kp_base_name(path) - path), path);
+    const bool ok = access(path, W_OK) == 0 || access(folder, W_OK) == 0 ||
+                    kp_fail(error, KP_EXIT_USAGE, "cannot write %s: %s", path, strerror(errno));
+    free(folder);
+    return ok;
+}
+
 bool kp_check_exports(const kp_exports *exports, const char *input, kp_error *error)
 {
     const char *paths[] = {exports->markdown, exports->junit, exports->csv, exports->benchmark,
@@ -13,6 +27,9 @@ bool kp_check_exports(const kp_exports *exports, const char *input, kp_error *er
                 return kp_fail(error, KP_EXIT_USAGE,
                                "writing %s would replace %s: choose another name", paths[i],
                                j + 1 < KP_COUNT(paths) ? "another output" : "a results file");
+    for (size_t i = 0; i + 1 < KP_COUNT(paths); i++)
+        if (paths[i] && !check_writable(paths[i], error))
+            return false;
     return true;
 }
 

@@ -9,7 +9,7 @@ typedef struct {
     const char *markdown, *junit, *csv, *benchmark;
 } kp_exports;
 
-/* Refuses two formats in one file, and a format written over `input`, which may be null. */
+/* Refuses a place that cannot be written to, two formats in one file, and one over `input`. */
 bool kp_check_exports(const kp_exports *exports, const char *input, kp_error *error);
 
 /* Writes the comparison, or the results where it is null. Google Benchmark's format always holds

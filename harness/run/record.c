@@ -38,8 +38,7 @@ static bool is_timed(const kp_settings *settings)
     return settings->backend == KP_CUDA && (settings->mode == KP_RUN || settings->mode == KP_AUDIT);
 }
 
-/* The members that identify a row; `variant` is null for a label of the whole job. */
-static cJSON *new_row(const kp_record *record, const kp_job *job, const kp_impl *variant)
+cJSON *kp_record_row(const kp_record *record, const kp_job *job, const kp_impl *variant)
 {
     const kp_supervisor *supervisor = &record->session->supervisor;
     const kp_op *op = &supervisor->catalog.ops[job->op];
@@ -56,6 +55,27 @@ static cJSON *new_row(const kp_record *record, const kp_job *job, const kp_impl 
         cJSON_AddStringToObject(row, "cache", supervisor->settings.timing.warm ? "warm" : "cold");
     cJSON_AddBoolToObject(row, "deterministic", variant && variant->about.deterministic);
     return row;
+}
+
+cJSON *kp_planned_results(kp_session *session, const kp_plan *plan)
+{
+    kp_record record;
+    kp_record_start(&record, session, plan);
+    cJSON *document = record.document;
+    kp_json_set(document, "complete", cJSON_CreateTrue());
+    kp_json_set(document, "environment", cJSON_Duplicate(session->supervisor.environment, true));
+    for (const kp_job *job = plan->jobs; job < plan->jobs + plan->count; job++) {
+        const kp_op *op = &session->supervisor.catalog.ops[job->op];
+        declare_op(document, op);
+        for (size_t v = 0; v < op->variant_count; v++) {
+            if (!job->variants[v])
+                continue;
+            cJSON *row = kp_record_row(&record, job, &op->variants[v]);
+            cJSON_AddStringToObject(row, "verdict", kp_verdict_name(KP_PASS));
+            cJSON_AddItemToArray(kp_json_get(document, "results"), row);
+        }
+    }
+    return document;
 }
 
 /* Once for each variant: a second failure most likely has the same cause. */
@@ -96,7 +116,7 @@ bool kp_record_job(kp_record *record, const kp_job *job, cJSON *rows, kp_error *
     for (size_t v = 0; v < op->variant_count; v++) {
         if (!outcomes[v])
             continue;
-        cJSON *row = new_row(record, job, &op->variants[v]);
+        cJSON *row = kp_record_row(record, job, &op->variants[v]);
         for (const cJSON *member = outcomes[v]->child; member; member = member->next)
             kp_json_set(row, member->string, cJSON_Duplicate(member, true));
         cJSON_Delete(outcomes[v]);
@@ -118,7 +138,7 @@ bool kp_record_plan(kp_record *record, kp_error *error)
     bool ok = !is_timed(&supervisor->settings) || !plan->count ||
               kp_supervisor_measure_limits(supervisor, error);
     for (size_t i = 0; ok && i < plan->count; i++) {
-        cJSON *label = new_row(record, &plan->jobs[i], NULL);
+        cJSON *label = kp_record_row(record, &plan->jobs[i], NULL);
         char *text = kp_case_title(label);
         kp_progress(i, plan->count, text);
         free(text);

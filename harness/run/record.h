@@ -22,6 +22,11 @@ typedef struct {
 
 void kp_record_start(kp_record *record, kp_session *session, const kp_plan *plan);
 
+/* The members that identify a row; `variant` is null for a label of the whole job. */
+cJSON *kp_record_row(const kp_record *record, const kp_job *job, const kp_impl *variant);
+/* The results that the plan would give if every row passed, without figures. Nothing runs. */
+cJSON *kp_planned_results(kp_session *session, const kp_plan *plan);
+
 /* Runs one job, and appends its rows to the array `rows`: those that finished, if it fails. */
 bool kp_record_job(kp_record *record, const kp_job *job, cJSON *rows, kp_error *error);
 /* Measures the limits if anything is to be timed, and runs every job, showing progress. */
