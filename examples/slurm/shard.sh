@@ -1,0 +1,3 @@
+#!/usr/bin/env bash
+# One task of the array that submit queues: shard.sh DIR SHARDS COMMAND...
+exec "${@:3}" --shard "$SLURM_ARRAY_TASK_ID/$2" -o "$1/shard-$SLURM_ARRAY_TASK_ID"
