@@ -1,0 +1,40 @@
+#!/usr/bin/env bash
+# examples/ci/gate, on a small project's history.
+# shellcheck source=tests/support/cli.sh
+source "$(dirname "$0")/../support/cli.sh"
+
+export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1 PLUGINS
+# shellcheck disable=SC2016
+export GATE_BUILD='cp "$PLUGINS/gate_drift.so" mine.so'
+commit() { git -c user.name=Test -c user.email=test@example.org commit -q --allow-empty "$@"; }
+gate() { exits "$1" "$SOURCE/examples/ci/gate" "$2" check --backend emu --plugin mine.so --op drift; }
+
+git init -q -b trunk
+commit -m Start
+start=$(git rev-parse HEAD)
+# The target moves on, and has the same fault as the change: only the merge base shows it.
+touch drifts && git add drifts && commit -m "Move on"
+git checkout -q -b change "$start"
+commit -m "Change nothing"
+gate 0 trunk
+has gate-out/summary.md "No regression in 6 rows"
+holds ".environment.commit == \"$start\"" gate-out/base/results.json
+
+touch drifts && git add drifts && commit -m "Lose accuracy"
+gate 1 trunk
+has gate-out/summary.md "3 regressions"
+has gate-out/junit.xml 'failures="3"'
+
+# shellcheck disable=SC2016
+commit -m "Try a trailer" -m 'Kernproof-Accept: $(touch ran) --allow-missing'
+gate 1 trunk
+[ ! -e ran ] || fail "a trailer was run"
+commit -m "Accept it" -m "Kernproof-Accept: drift/moody"
+gate 0 trunk
+has gate-out/summary.md "(3 accepted)"
+
+GATE_BUILD=false gate 2 trunk
+has stderr "the merge base does not build"
+[ ! -e gate-out/summary.md ] || fail "an earlier summary was left"
+gate 2 absent
+[ "$(git worktree list | wc -l)" = 1 ] || fail "a work tree was left"
