@@ -110,11 +110,26 @@ static void add_distinct(cJSON *array, const cJSON *items)
     }
 }
 
+/* So that the command repeats the whole run. */
+static void drop_shard(cJSON *environment)
+{
+    static const char option[] = " --shard";
+    cJSON_DeleteItemFromObjectCaseSensitive(environment, "shard");
+    char *command = cJSON_GetStringValue(kp_json_get(environment, "command"));
+    char *found = command ? strstr(command, option) : NULL;
+    if (!found)
+        return;
+    const char *rest = found + strlen(option);
+    rest += strspn(rest, " =");
+    rest += strcspn(rest, " ");
+    memmove(found, rest, strlen(rest) + 1);
+}
+
 /* The first part's environment stands for all, and "parts" keeps each one's own. */
 static cJSON *merge_environments(const kp_results *parts, size_t count)
 {
     cJSON *merged = kp_allocated(cJSON_Duplicate(parts[0].environment, true));
-    cJSON_DeleteItemFromObjectCaseSensitive(merged, "shard");
+    drop_shard(merged);
     cJSON *plugins = kp_json_set(merged, "plugins", cJSON_CreateArray());
     cJSON *notes = kp_json_set(merged, "notes", cJSON_CreateArray());
     cJSON *each = kp_json_set(merged, "parts", cJSON_CreateArray());

@@ -12,6 +12,7 @@ for i in 1 2 3; do
 done
 exits 0 kernproof merge {3,1,2}/results.json -o merged.json
 holds '.complete and (.environment | (has("shard") | not) and (.parts | length == 3))' merged.json
+holds '.environment.command | endswith("--case special -o 3")' merged.json
 holds '.results | length > 10' merged.json
 diff <(jq -S '.results, .operations' whole/results.json) <(jq -S '.results, .operations' merged.json)
 exits 0 kernproof compare whole/results.json merged.json
