@@ -24,8 +24,10 @@ static bool is_prose(const char *text)
     for (const char *c = text; *c; c++) {
         const bool ends_word = c[1] == ' ' || c[1] == '\0';
         const bool in_word = c > text && isalnum((unsigned char)c[-1]);
+        const bool in_number =
+            in_word && isdigit((unsigned char)c[-1]) && isdigit((unsigned char)c[1]);
         if (!isalnum((unsigned char)*c) && !(c > text && strchr(" ,;%()+-", *c)) &&
-            !(strchr(".:", *c) && ends_word) && !(*c == '.' && isdigit((unsigned char)c[1])) &&
+            !(strchr(".:", *c) && ends_word) && !(*c == '.' && in_number) &&
             !(*c == '_' && in_word && isalnum((unsigned char)c[1])))
             return false;
     }
