@@ -2,6 +2,7 @@
 #include "harness/report/sections.h"
 
 #include "harness/report/units.h"
+#include "harness/support/memory.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -81,7 +82,7 @@ static void write_failure(FILE *out, const kp_row *row)
     kp_html(out, " <b>%s / %s</b> %s <small>%s</small></p><p>%s</p><dl>", row->op, row->variant,
             row->case_name, settings, row->reason);
     free(settings);
-    for (size_t i = 0; i < sizeof facts / sizeof *facts; i++) {
+    for (size_t i = 0; i < KP_COUNT(facts); i++) {
         const cJSON *fact = kp_json_get(failure, facts[i][0]);
         if (cJSON_IsString(fact) || cJSON_IsNumber(fact))
             kp_html(out, "<div><dt>%s</dt><dd>%s</dd></div>", facts[i][1],
@@ -110,12 +111,54 @@ static void write_failures(FILE *out, const kp_results *results)
         fputs("</details>\n", out);
 }
 
+static bool same_defect(const kp_row *a, const kp_row *b)
+{
+    return b->verdict == KP_KNOWN_DEFECT && strcmp(a->variant, b->variant) == 0 &&
+           strcmp(kp_json_text(a->json, "defect", ""), kp_json_text(b->json, "defect", "")) == 0;
+}
+
+/* A line for each defect of each variant, at the first row that shows it. */
+static void write_defects_of(FILE *out, const kp_machine *machine, const kp_outline_op *op)
+{
+    bool *counted = kp_alloc(op->row_count, sizeof *counted);
+    for (size_t i = 0; i < op->row_count; i++) {
+        const kp_row *row = op->rows[i];
+        if (row->verdict != KP_KNOWN_DEFECT || counted[i])
+            continue;
+        size_t count = 0;
+        for (size_t j = i; j < op->row_count; j++)
+            if (same_defect(row, op->rows[j])) {
+                counted[j] = true;
+                count++;
+            }
+        fputs("<tr class=\"first\">", out);
+        kp_write_op_cell(out, machine, op);
+        kp_html(out,
+                "<td>%s</td><td>%s</td><td class=\"n\">%zu</td><td class=\"remark\">%s</td></tr>\n",
+                row->variant, kp_json_text(row->json, "defect", ""), count, row->reason);
+    }
+    free(counted);
+}
+
+static void write_defects(FILE *out, const kp_machine *machine, bool open)
+{
+    if (machine->latest.verdicts[KP_KNOWN_DEFECT] == 0)
+        return;
+    kp_fold_open(out, open, "Rows that a known defect makes wrong",
+                 machine->latest.verdicts[KP_KNOWN_DEFECT]);
+    kp_table_open(out, "Operation|Variant|Defect|>Rows|The first row's reason");
+    for (size_t i = 0; i < machine->outline.count; i++)
+        write_defects_of(out, machine, &machine->outline.ops[i]);
+    kp_table_close(out);
+    fputs("</details>\n", out);
+}
+
 static void write_fastest_of(FILE *out, const kp_machine *machine, const kp_outline_op *op)
 {
-    for (size_t i = 0; op->timed && i < op->case_count; i++) {
+    kp_write_op_heading(out, machine, op, 7);
+    for (size_t i = 0; i < op->case_count; i++) {
         const kp_row *row = op->cases[i]->fastest;
-        fputs(i ? "<tr>" : "<tr class=\"first\">", out);
-        kp_write_op_cell(out, machine, op);
+        fputs("<tr>", out);
         kp_write_case_cell(out, op, op->cases[i]->rows, NULL);
         if (!row) {
             fputs("<td colspan=\"6\"><small>no timed variant passed</small></td></tr>\n", out);
@@ -137,10 +180,10 @@ static void write_fastest(FILE *out, const kp_machine *machine, bool open)
         return;
     kp_fold_open(out, open && count <= OPEN_CASES, "The fastest passing variant of each case",
                  count);
-    kp_table_open(out, "Operation|Case|Variant|Verdict|>Time|>Over naive|Share of the limit|"
-                       ">Total error");
+    kp_table_open(out, "Case|Variant|Verdict|>Time|>Over naive|Share of the limit|>Total error");
     for (size_t i = 0; i < machine->outline.count; i++)
-        write_fastest_of(out, machine, &machine->outline.ops[i]);
+        if (machine->outline.ops[i].timed)
+            write_fastest_of(out, machine, &machine->outline.ops[i]);
     kp_table_close(out);
     fputs("</details>\n", out);
 }
@@ -174,4 +217,5 @@ void kp_write_answer(kp_page *page, const kp_machine *machine, bool alone)
     else
         write_fastest(page->out, machine, alone);
     write_contents(page->out, machine, alone);
+    write_defects(page->out, machine, alone);
 }

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { OPEN_ROWS = 1500 };
+enum { OPEN_ROWS = 4000 };
 
 static void write_count_cell(FILE *out, const kp_row *row, const char *name)
 {
@@ -23,8 +23,9 @@ static void write_dtype_cells(FILE *out, const kp_row *row, const char *dtype, b
         return;
     }
     kp_html(out, "<td class=\"edge\" title=\"%s\">", row->reason);
-    kp_write_verdict(out, row->verdict);
-    kp_html(out, " %s", kp_show_error(row->total_rel_l2).text);
+    kp_html(out, "<span class=\"verdict %s\">%s</span> %s", kp_verdict_name(row->verdict),
+            row->verdict == KP_KNOWN_DEFECT ? "wrong" : kp_verdict_name(row->verdict),
+            kp_show_error(row->total_rel_l2).text);
     if (strcmp(kp_row_dtype(row), dtype) != 0)
         kp_html(out, " <small>%s</small>", *kp_row_dtype(row) ? kp_row_dtype(row) : "no dtype");
     fputs("</td>", out);
@@ -37,9 +38,7 @@ static void write_dtype_cells(FILE *out, const kp_row *row, const char *dtype, b
 static void write_dtype_lines(FILE *out, const kp_machine *machine, const kp_outline_op *op,
                               bool timed)
 {
-    fputs("<tr class=\"first\">", out);
-    kp_write_op_cell(out, machine, op);
-    kp_html(out, "<td colspan=\"%zu\"></td></tr>\n", (size_t)(timed ? 13 : 10));
+    kp_write_op_heading(out, machine, op, timed ? 14 : 11);
     size_t count = 0;
     kp_dtype_line *lines = kp_dtype_lines(op, &count);
     for (const kp_dtype_line *line = lines; line < lines + count; line++) {
@@ -56,8 +55,8 @@ static void write_dtype_lines(FILE *out, const kp_machine *machine, const kp_out
 void kp_write_dtypes(FILE *out, const kp_machine *machine)
 {
     const bool timed = kp_machine_is_timed(machine);
-    kp_fold_open(out, machine->latest.row_count <= OPEN_ROWS, "f32, f16 and bf16 side by side",
-                 machine->latest.row_count);
+    const size_t rows = machine->latest.row_count - machine->latest.verdicts[KP_SKIP];
+    kp_fold_open(out, rows <= OPEN_ROWS, "f32, f16 and bf16 side by side", rows);
     fputs("<div class=\"table dense\"><table><thead><tr><th colspan=\"2\"></th>", out);
     for (size_t i = 0; i < KP_LINE_DTYPES; i++)
         kp_html(out, "<th class=\"edge\" colspan=\"%zu\">%s</th>", (size_t)(timed ? 4 : 3),
@@ -101,7 +100,8 @@ static void write_audit_row(FILE *out, const kp_outline_op *op, const kp_row *ro
 
 void kp_write_audit_rows(FILE *out, const kp_outline_op *op)
 {
-    kp_fold_open(out, false, "Ulps, bias and the worst element", op->row_count);
+    kp_fold_open(out, false, "Ulps, bias and the worst element",
+                 op->row_count - op->verdicts[KP_SKIP]);
     kp_table_open(out, "Case|Variant|Verdict|>Most ulps|>Bias in ulps|>Spread / bound|"
                        "Worst element|Its input|Got|True");
     for (size_t i = 0; i < op->row_count; i++)

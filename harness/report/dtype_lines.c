@@ -41,18 +41,20 @@ static int by_position(const void *a, const void *b)
 kp_dtype_line *kp_dtype_lines(const kp_outline_op *op, size_t *count)
 {
     entry *entries = kp_alloc(op->row_count, sizeof *entries);
+    size_t judged = 0;
     for (size_t i = 0; i < op->row_count; i++)
-        entries[i] = entry_for(op, i);
-    qsort(entries, op->row_count, sizeof *entries, by_key);
+        if (op->rows[i]->verdict != KP_SKIP)
+            entries[judged++] = entry_for(op, i);
+    qsort(entries, judged, sizeof *entries, by_key);
 
     kp_dtype_line *lines = kp_alloc(op->row_count, sizeof *lines);
     size_t used = 0;
-    for (const entry *e = entries; e < entries + op->row_count; e++) {
+    for (const entry *e = entries; e < entries + judged; e++) {
         if (used == 0 || strcmp(e->key, e[-1].key) != 0 || lines[used - 1].rows[e->place])
             lines[used++] = (kp_dtype_line){op->rows[e->position], .position = e->position};
         lines[used - 1].rows[e->place] = op->rows[e->position];
     }
-    for (size_t i = 0; i < op->row_count; i++)
+    for (size_t i = 0; i < judged; i++)
         free(entries[i].key);
     free(entries);
     qsort(lines, used, sizeof *lines, by_position);

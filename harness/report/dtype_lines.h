@@ -14,7 +14,7 @@ typedef struct {
     size_t position;
 } kp_dtype_line;
 
-/* In the file's order. The caller frees the result. */
+/* In the file's order, without the skipped rows. The caller frees the result. */
 kp_dtype_line *kp_dtype_lines(const kp_outline_op *op, size_t *count);
 
 #endif

@@ -26,6 +26,17 @@ void kp_write_op_cell(FILE *out, const kp_machine *machine, const kp_outline_op 
             (size_t)(op - machine->outline.ops), op->name);
 }
 
+void kp_write_op_heading(FILE *out, const kp_machine *machine, const kp_outline_op *op,
+                         size_t columns)
+{
+    char *usual = kp_usual_settings(op);
+    kp_html(out,
+            "<tr class=\"first\"><td class=\"heading\" colspan=\"%zu\"><a "
+            "href=\"#op-%zu-%zu\">%s</a> <small>%s</small></td></tr>\n",
+            columns, machine->index, (size_t)(op - machine->outline.ops), op->name, usual);
+    free(usual);
+}
+
 /* The knobs, and each kernel's resources. The caller frees the result. */
 static char *launch_details(const kp_row *row)
 {
@@ -76,14 +87,14 @@ static char *remarks(const kp_row *row)
     return text;
 }
 
-static void write_row(FILE *out, const kp_outline_op *op, const kp_case_rows *group,
-                      const kp_row *row)
+static void write_row(FILE *out, const kp_outline_op *op, const kp_row *row, bool first,
+                      bool fastest)
 {
-    kp_html(out, "<tr class=\"%s%s\">", row == group->rows ? "first " : "",
-            row == group->fastest               ? "best"
+    kp_html(out, "<tr class=\"%s%s\">", first ? "first " : "",
+            fastest                             ? "best"
             : kp_verdict_is_wrong(row->verdict) ? "wrong"
                                                 : "");
-    if (row == group->rows)
+    if (first)
         kp_write_case_cell(out, op, row, NULL);
     else
         fputs("<td></td>", out);
@@ -92,7 +103,7 @@ static void write_row(FILE *out, const kp_outline_op *op, const kp_case_rows *gr
     free(details);
     kp_write_verdict(out, row->verdict);
 
-    const size_t figures = op->timed ? 7 : 2;
+    const size_t figures = row->verdict == KP_SKIP ? 1 : op->timed ? 7 : 2;
     char *remark = remarks(row);
     if (isnan(row->worst) && isnan(row->total_rel_l2) && !row->timed) {
         kp_html(out, "</td><td class=\"remark\" colspan=\"%zu\">%s</td></tr>\n", figures,
@@ -110,15 +121,23 @@ static void write_row(FILE *out, const kp_outline_op *op, const kp_case_rows *gr
     free(remark);
 }
 
-static void write_rows(FILE *out, const kp_outline_op *op, bool open)
+/* The rows that were skipped, or those that were not. */
+static void write_rows(FILE *out, const kp_outline_op *op, bool skipped, bool may_open)
 {
-    kp_fold_open(out, open, "Rows", op->row_count);
-    kp_table_open(out, op->timed ? "Case|Variant|Verdict|>Error / bound|>Total error|>Time|"
-                                   ">±95%|>Over naive|>GB/s|Share of the limit"
-                                 : "Case|Variant|Verdict|>Error / bound|>Total error");
+    const size_t count = skipped ? op->verdicts[KP_SKIP] : op->row_count - op->verdicts[KP_SKIP];
+    if (count == 0)
+        return;
+    kp_fold_open(out, may_open && count <= OPEN_TABLE_ROWS, skipped ? "Skipped" : "Rows", count);
+    kp_table_open(out, skipped     ? "Case|Variant|Verdict|Reason"
+                       : op->timed ? "Case|Variant|Verdict|>Error / bound|>Total error|>Time|"
+                                     ">±95%|>Over naive|>GB/s|Share of the limit"
+                                   : "Case|Variant|Verdict|>Error / bound|>Total error");
     for (size_t i = 0; i < op->case_count; i++)
-        for (size_t j = 0; j < op->cases[i]->count; j++)
-            write_row(out, op, op->cases[i], &op->cases[i]->rows[j]);
+        for (size_t j = 0, written = 0; j < op->cases[i]->count; j++) {
+            const kp_row *row = &op->cases[i]->rows[j];
+            if ((row->verdict == KP_SKIP) == skipped)
+                write_row(out, op, row, written++ == 0, row == op->cases[i]->fastest);
+        }
     kp_table_close(out);
     fputs("</details>\n", out);
 }
@@ -135,8 +154,8 @@ void kp_write_operations(kp_page *page, const kp_machine *machine)
         if (*usual)
             kp_html(page->out, "<p><small>Unless a case says otherwise: %s</small></p>\n", usual);
         free(usual);
-        write_rows(page->out, op,
-                   op->row_count <= OPEN_TABLE_ROWS && machine->latest.row_count <= OPEN_FILE_ROWS);
+        write_rows(page->out, op, false, machine->latest.row_count <= OPEN_FILE_ROWS);
+        write_rows(page->out, op, true, false);
         if (machine->audit)
             kp_write_audit_rows(page->out, op);
 

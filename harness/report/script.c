@@ -54,6 +54,9 @@ static kp_ticks fit_axis(const kp_chart *chart, const kp_axis *axis, size_t room
         const bool interval = across && item->high > item->low;
         const double value = across ? item->x : item->y;
         least = fmin(least, interval ? fmin(value, item->low) : value);
+        /* On a logarithmic axis, the lowest column still needs a height. */
+        if (!across && item->mark == KP_MARK_COLUMN)
+            least = fmin(least, value / 4);
         most = fmax(most, interval ? fmax(value, item->high) : value);
     }
     return kp_choose_ticks(axis, least, most, room);

@@ -25,5 +25,8 @@ void kp_plot_audit(kp_page *page, const kp_outline_op *op);
 /* A cell that names the row's case, and one that links to its operation's section. */
 void kp_write_case_cell(FILE *out, const kp_outline_op *op, const kp_row *row, const char *omitted);
 void kp_write_op_cell(FILE *out, const kp_machine *machine, const kp_outline_op *op);
+/* A table's row with that link, and the settings that the cases under it leave out. */
+void kp_write_op_heading(FILE *out, const kp_machine *machine, const kp_outline_op *op,
+                         size_t columns);
 
 #endif

@@ -18,11 +18,13 @@ holds '[.results[] | select(.params.n == 4194304 and .params.degree == 4 and .pa
         and .time)] | min_by(.time.median_us).variant == "hasty"' run.json
 counts 18 "(//table)[1]/tbody/tr[td/b = 'staged']"
 counts 0 "(//table)[1]//td[contains(., 'hasty')]"
-shows "(//table)[1]//tr[contains(td[2], 'n=2^22 degree=4 f32')][td = '95.3 µs'][td = '7.08×']"
+shows "(//table)[1]//tr[contains(td[1], 'n=2^22 degree=4 f32')][td = '95.3 µs'][td = '7.08×']"
 shows "//tr[td = 'hasty'][td = 'wrong: known defect'][td = '87.7 µs']"
 shows "$(plot 'Time per variant')//*[local-name() = 'title'][contains(., 'hasty')][contains(., 'wrong')]"
 counts 0 "//tr[td[contains(., ' µs')]][not(.//span[contains(@class, 'verdict')])]"
 shows "//tr[td = 'wide'][td = 'skip'][contains(., 'needs sm_100')]"
+shows "//tr[td = 'alpha'][td = 'hasty'][td = 'drops_tail'][td = '1']"
+shows "(//table)[1]//td[a = 'beta'][small = 'n=2^22 layout=aos']"
 shows "//dl/div[dt = 'Read'][dd = '3200 GB/s']"
 
 for title in 'Time per variant' 'Share of the limit' 'Throughput against size' \
