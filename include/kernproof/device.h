@@ -21,5 +21,6 @@
 #include "kernproof/device/dispatch.h"
 #include "kernproof/device/memory.h"
 #include "kernproof/device/numbers.h"
+#include "kernproof/device/prefetch.h"
 
 #endif
