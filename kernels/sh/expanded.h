@@ -37,8 +37,14 @@ __device__ constexpr sh_coefficients SH_COEFFICIENTS = sh_expand();
 /* R is the type that the monomials are summed in. */
 template <typename R>
 struct sh_powers {
-    R of[3][SH_BANDS];
+    R base[3];
+    R even[3][SH_BANDS / 2];
     R sign;
+
+    __device__ __forceinline__ R of(int axis, int exponent) const
+    {
+        return exponent % 2 ? even[axis][exponent / 2] * base[axis] : even[axis][exponent / 2];
+    }
 };
 
 /* The even powers are rounded to `Rounded`. */
@@ -52,27 +58,29 @@ __device__ __forceinline__ sh_powers<R> sh_raise(const Component *direction, flo
         const Component base = axis == 2 ? direction[axis] : sign * direction[axis];
         const Component square = kp_widen(kp_narrow<Rounded>(base * base));
         Component even = 1;
+        powers.base[axis] = base;
 #pragma unroll
-        for (int i = 0; i < SH_BANDS; i += 2) {
-            powers.of[axis][i] = even;
-            powers.of[axis][i + 1] = R(even) * R(base);
+        for (int i = 0; i < SH_BANDS / 2; i++) {
+            powers.even[axis][i] = even;
             even = i ? kp_widen(kp_narrow<Rounded>(even * square)) : square;
         }
     }
     return powers;
 }
 
-/* The polynomial in z, or its derivative. Sums start from -0, which an addition folds away. */
+/* `gain` times the polynomial in z, or times its derivative. Sums start from -0, which an addition
+ * folds away. */
 template <typename R>
-__device__ __forceinline__ R sh_polar_sum(const sh_powers<R> &powers, int l, int order, bool slope)
+__device__ __forceinline__ R sh_polar_sum(const sh_powers<R> &powers, int l, int order, bool slope,
+                                          int gain)
 {
     R sum = -0.0;
 #pragma unroll
     for (int term = 0; term < SH_BANDS / 2; term++) {
         const int i = l - order - 2 * term;
         if (i >= slope)
-            sum +=
-                R(SH_COEFFICIENTS.polar[l][order][i] * (slope ? i : 1)) * powers.of[2][i - slope];
+            sum += R(SH_COEFFICIENTS.polar[l][order][i] * gain * (slope ? i : 1)) *
+                   powers.of(2, i - slope);
     }
     return sum;
 }
@@ -86,7 +94,7 @@ __device__ __forceinline__ R sh_planar_sum(const sh_powers<R> &powers, int order
     for (int term = 0; term < SH_BANDS / 2; term++) {
         const int i = 2 * term + imaginary;
         if (i <= order)
-            sum += R(SH_COEFFICIENTS.planar[order][i]) * powers.of[0][order - i] * powers.of[1][i];
+            sum += R(SH_COEFFICIENTS.planar[order][i]) * powers.of(0, order - i) * powers.of(1, i);
     }
     return sum;
 }
@@ -97,12 +105,13 @@ __device__ __forceinline__ R sh_expanded(const sh_powers<R> &powers, int l, int 
     if (sh_vanishes(Part, l, m))
         return 0;
     const int order = m < 0 ? -m : m;
-    const R polar = sh_polar_sum(powers, l, order, Part == SH_BY_Z);
     if constexpr (Part == SH_VALUE || Part == SH_BY_Z)
-        return polar * sh_planar_sum(powers, order, m < 0);
+        return sh_polar_sum(powers, l, order, Part == SH_BY_Z, 1) *
+               sh_planar_sum(powers, order, m < 0);
     /* The derivative of (x + iy)^m is m (x + iy)^(m - 1) in x, and i times that in y. */
-    const R gain = powers.sign * R(Part == SH_BY_Y && m > 0 ? -order : order);
-    return polar * (gain * sh_planar_sum(powers, order - 1, (m < 0) == (Part == SH_BY_X)));
+    const R polar =
+        sh_polar_sum(powers, l, order, false, Part == SH_BY_Y && m > 0 ? -order : order);
+    return powers.sign * polar * sh_planar_sum(powers, order - 1, (m < 0) == (Part == SH_BY_X));
 }
 
 /* Calls visit(l, m) in the order of storage, and stops after the bands of a run-time degree. */

@@ -84,7 +84,7 @@ struct sh_tile {
 #pragma unroll
             for (int step = 0; step < STEPS; step++)
                 if (has_chunk(step))
-                    kp_store(global + chunk(step), kp_load<CHUNK>(at(chunk(step))));
+                    kp_store<KP_STREAMED>(global + chunk(step), kp_load<CHUNK>(at(chunk(step))));
         } else {
 #pragma unroll 1
             for (int i = threadIdx.x % SH_LANES; i < rows * Width; i += SH_LANES)
@@ -100,7 +100,7 @@ struct sh_tile {
 #pragma unroll
             for (int step = 0; step < STEPS; step++)
                 if (has_chunk(step))
-                    chunks[step] = kp_load<CHUNK>(global + chunk(step));
+                    chunks[step] = kp_load<CHUNK, KP_STREAMED>(global + chunk(step));
 #pragma unroll
             for (int step = 0; step < STEPS; step++)
                 if (has_chunk(step))
@@ -128,16 +128,11 @@ __device__ __forceinline__ sh_warp_rows sh_rows_of_warp(int64_t n)
             static_cast<int>(min(n - first, int64_t{SH_LANES}))};
 }
 
-/* Launches a thread for each of n rows, in blocks of up to `block` threads: as many warps as the
- * device has shared memory for. */
-template <typename Kernel, typename Args>
-kp_status sh_launch_tiles(Kernel kernel, int block, size_t warp_bytes, const Args *args,
-                          const kp_context *context)
+/* The threads of a block: `wanted`, or as many warps as the device has shared memory for. */
+inline int sh_fit_block(int wanted, size_t warp_bytes, const kp_device *device)
 {
-    const int64_t room = context->device->shared_bytes / static_cast<int64_t>(warp_bytes);
-    const int64_t warps = max(int64_t{1}, min(int64_t{block / SH_LANES}, room));
-    return kp_launch(kernel, kp_ceil_div(args->n, warps * SH_LANES), warps * SH_LANES,
-                     warps * warp_bytes, context, *args);
+    const int64_t room = device->shared_bytes / static_cast<int64_t>(warp_bytes);
+    return SH_LANES * static_cast<int>(max(int64_t{1}, min(int64_t{wanted / SH_LANES}, room)));
 }
 
 /* Whether every row of a [rows, n] tensor can be moved `count` elements at a time. */

@@ -23,8 +23,12 @@
         KP_CASE("tiny", KP_EDGE, "n=0,1,2 layout=* dtype=f32,f16" also),             \
         KP_CASE("tiles", KP_EDGE, "n=tiles degree=2,3 layout=* dtype=f32,f16" also), \
         KP_CASE("misaligned", KP_EDGE, "n=72 degree=3,8 layout=* dtype=*" also,      \
-                .misaligned = true),                                                 \
-        KP_CASE("past_2^31", KP_BIG_EDGE, "n=33554440 degree=8 layout=* dtype=bf16")
+                .misaligned = true)
+
+/* Just over 2^31 elements of values, and of a Jacobian. */
+#define WIDE_VALUES KP_CASE("wide_index", KP_BIG_EDGE, "n=33554440 degree=8 layout=* dtype=bf16")
+#define WIDE_JACOBIAN(also) \
+    KP_CASE("wide_index", KP_BIG_EDGE, "n=11184816 degree=8 layout=* dtype=bf16" also)
 
 #define DIRECTION_CASES(also)                                                                  \
     KP_CASE("small", KP_SMOKE, "n=328 degree=4,8 layout=* dtype=*" also),                      \
@@ -87,8 +91,11 @@ static const kp_case forward_cases[] = {
     KP_CASE("unit", KP_STANDARD, "n=2^22 phase=none"),
     KP_CASE("unit", KP_SWEEP, "n=2^22 degree=4,8 layout=soa jacobian=1"),
     KP_CASE("tiles", KP_EDGE, "n=tiles phase=none"),
+    KP_CASE("prefetched", KP_EDGE, "n=33004 degree=2 layout=*"),
     KP_CASE("jacobian", KP_REGIME, "n=2000 degree=4,8 layout=* dtype=* jacobian=1"),
     COMMON_CASES(" jacobian=0,1"),
+    WIDE_VALUES,
+    WIDE_JACOBIAN(" jacobian=1"),
     KP_END,
 };
 
@@ -149,6 +156,7 @@ static const kp_case stored_cases[] = {
             "n=200 degree=4,8 layout=* dtype=* terms=cancelling"),
     KP_CASE("special", KP_EDGE | KP_REGIME, "n=200 degree=4,7 layout=* dtype=* terms=special"),
     COMMON_CASES(""),
+    WIDE_JACOBIAN(""),
     KP_END,
 };
 
@@ -188,7 +196,8 @@ static const kp_tensor backward_tensors[] = {
     KP_END,
 };
 
-static const kp_case backward_cases[] = {DIRECTION_CASES(""), COMMON_CASES(""), KP_END};
+static const kp_case backward_cases[] = {DIRECTION_CASES(""), COMMON_CASES(""), WIDE_VALUES,
+                                         KP_END};
 
 static kp_shape backward_shape(const kp_sh_backward_args *args, int tensor)
 {

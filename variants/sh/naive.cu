@@ -70,7 +70,9 @@ __global__ void backward(const R *__restrict__ dirs, const T *grad_values, R *gr
     const uint32_t i = blockIdx.x * TCNN_BLOCK + threadIdx.x;
     if (i >= n)
         return;
-    const auto powers = sh_raise<double, R>(dirs + 3 * i, sign);
+    /* The sign is applied outside the sums, so that it costs them nothing. */
+    const R mirrored[3] = {sign * dirs[3 * i], sign * dirs[3 * i + 1], dirs[3 * i + 2]};
+    const auto powers = sh_raise<double, R>(mirrored, 1);
     R sums[3] = {};
     sh_each_harmonic(degree, [&](int l, int m) {
         const T &weight = grad_values[i * row_stride + sh_index(l, m) * stride];
@@ -79,7 +81,7 @@ __global__ void backward(const R *__restrict__ dirs, const T *grad_values, R *gr
         add_term<SH_BY_Z>(sums[2], weight, powers, l, m);
     });
     for (int axis = 0; axis < 3; axis++)
-        grad_dirs[3 * i + axis] = sums[axis];
+        grad_dirs[3 * i + axis] = axis == 2 ? sums[axis] : sign * sums[axis];
 }
 
 const char *forward_refuses(const kp_sh_forward_args *args, const kp_context *)

@@ -15,7 +15,7 @@ namespace
 
 constexpr int MAX_BLOCK = 256;
 enum { BLOCK_KNOB };
-const kp_knob knobs[] = {KP_KNOB("block", 128, 32, 64, MAX_BLOCK), KP_END};
+const kp_knob knobs[] = {KP_KNOB("block", 128, 64, MAX_BLOCK), KP_END};
 
 /* Adds the terms of orders m and -m to the gradient. */
 template <int Degree, typename R>
@@ -69,8 +69,9 @@ constexpr size_t WEIGHT_BYTES = Layout == KP_SH_AOS ? sh_tile<T, Degree * Degree
 template <typename T, int Degree, kp_sh_layout Layout>
 constexpr size_t WARP_BYTES = WEIGHT_BYTES<T, Degree, Layout> + sh_tile<kp_compute<T>, 3>::BYTES;
 
+/* Asking for only two blocks a multiprocessor leaves registers to issue all the loads at once. */
 template <typename T, int Degree, kp_sh_layout Layout>
-__global__ void __launch_bounds__(MAX_BLOCK) backward(const kp_sh_backward_args args)
+__global__ void __launch_bounds__(MAX_BLOCK, 2) backward(const kp_sh_backward_args args)
 {
     using R = kp_compute<T>;
     constexpr int K = Degree * Degree;
@@ -91,7 +92,7 @@ __global__ void __launch_bounds__(MAX_BLOCK) backward(const kp_sh_backward_args 
     } else {
 #pragma unroll
         for (int k = 1; k < K; k++)
-            sh_load_run<1, 1>(grad + k * args.n + rows.own, weights + k);
+            sh_load_run<1, 1, KP_STREAMED>(grad + k * args.n + rows.own, weights + k);
     }
 
     R gradient[3];
@@ -101,17 +102,22 @@ __global__ void __launch_bounds__(MAX_BLOCK) backward(const kp_sh_backward_args 
     out.write(static_cast<R *>(args.grad_dirs) + 3 * rows.first, rows.count);
 }
 
+template <typename T, int Degree, kp_sh_layout Layout>
+kp_status launch_tiles(const kp_sh_backward_args *args, const kp_context *context)
+{
+    constexpr size_t BYTES = WARP_BYTES<T, Degree, Layout>;
+    const int block = sh_fit_block(context->knobs[BLOCK_KNOB], BYTES, context->device);
+    return kp_launch(backward<T, Degree, Layout>, kp_ceil_div(args->n, block), block,
+                     block / SH_LANES * BYTES, context, *args);
+}
+
 kp_status launch(const kp_sh_backward_args *args, const kp_context *context)
 {
-    const int block = context->knobs[BLOCK_KNOB];
     return sh_with_type_and_degree(args->dtype, args->degree, [&](auto element, auto degree) {
         using T = decltype(element);
         constexpr int DEGREE = decltype(degree)::value;
-        if (args->layout == KP_SH_AOS)
-            return sh_launch_tiles(backward<T, DEGREE, KP_SH_AOS>, block,
-                                   WARP_BYTES<T, DEGREE, KP_SH_AOS>, args, context);
-        return sh_launch_tiles(backward<T, DEGREE, KP_SH_SOA>, block,
-                               WARP_BYTES<T, DEGREE, KP_SH_SOA>, args, context);
+        return args->layout == KP_SH_AOS ? launch_tiles<T, DEGREE, KP_SH_AOS>(args, context)
+                                         : launch_tiles<T, DEGREE, KP_SH_SOA>(args, context);
     });
 }
 

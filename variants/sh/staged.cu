@@ -1,6 +1,7 @@
 /* sh/staged: rows pass through shared memory on their way out.
  * Idea:     a lane puts its direction's row in the warp's own tile, and the warp stores the tile as
- *           one run of 16-byte chunks. No warp waits for another.
+ *           one run of 16-byte chunks. No warp waits for another. Directions arrive in
+ *           bursts, as pacing.h explains.
  * Accepts:  layout=aos. The last tile, and tensors not aligned to 16 bytes, are stored an element a
  *           lane.
  * Rounding: polynomials in z are products over their roots, so nothing cancels near the poles.
@@ -9,14 +10,15 @@
  */
 #include "kernels/sh/dispatch.h"
 #include "kernels/sh/factored.h"
-#include "kernels/sh/rows.h"
+#include "kernels/sh/pacing.h"
 
 namespace
 {
 
-constexpr int MAX_BLOCK = 512;
-enum { BLOCK_KNOB };
-const kp_knob knobs[] = {KP_KNOB("block", 128, 32, 64, 256, MAX_BLOCK), KP_END};
+constexpr int MAX_BLOCK = 256;
+enum { BLOCK_KNOB, WARPS_KNOB, L2_PARTS_KNOB };
+const kp_knob knobs[] = {KP_KNOB("block", 128, MAX_BLOCK), KP_KNOB("warps", 16, 8, 32, 64),
+                         KP_KNOB("l2_parts", 8, 4, 16), KP_END};
 
 /* One tile serves the values and then the Jacobian. */
 template <typename T, int Degree, bool Jacobian>
@@ -41,7 +43,7 @@ __device__ __forceinline__ void fill_row(T *row, sh_cursor<kp_compute<T>> at)
 }
 
 template <typename T, int Degree, bool Jacobian>
-__global__ void __launch_bounds__(MAX_BLOCK) forward(const kp_sh_forward_args args)
+__global__ void __launch_bounds__(MAX_BLOCK) forward(const kp_sh_forward_args args, unsigned burst)
 {
     constexpr int K = Degree * Degree;
     KP_SHARED_DYNAMIC(shared, T);
@@ -49,8 +51,10 @@ __global__ void __launch_bounds__(MAX_BLOCK) forward(const kp_sh_forward_args ar
     const sh_warp_rows rows = sh_rows_of_warp(args.n);
     if (rows.count <= 0)
         return;
-    const auto start =
-        sh_start(static_cast<const kp_compute<T> *>(args.dirs) + 3 * rows.own, sh_sign(args.phase));
+    const auto *const dirs = static_cast<const kp_compute<T> *>(args.dirs);
+    if constexpr (Degree > 1)
+        sh_fetch_ahead<1>(dirs, args.n, burst);
+    const auto start = sh_start(dirs + 3 * rows.own, sh_sign(args.phase));
 
     const sh_tile<T, K> values = {own};
     fill_row<SH_VALUE, Degree>(values.own_row(), start);
@@ -69,17 +73,25 @@ const char *refuses(const kp_sh_forward_args *args, const kp_context *)
     return args->layout == KP_SH_AOS ? nullptr : "it writes layout=aos only";
 }
 
+template <typename T, int Degree, bool Jacobian>
+kp_status launch_tiles(const kp_sh_forward_args *args, const kp_context *context)
+{
+    constexpr size_t BYTES = WARP_BYTES<T, Degree, Jacobian>;
+    const kp_device *device = context->device;
+    const int block = sh_fit_block(context->knobs[BLOCK_KNOB], BYTES, device);
+    const unsigned burst = sh_burst<kp_compute<T>>(context->knobs[L2_PARTS_KNOB], device);
+    const size_t ballast = sh_ballast<T>(args, burst, context->knobs[WARPS_KNOB], block, device);
+    return kp_launch(forward<T, Degree, Jacobian>, kp_ceil_div(args->n, block), block,
+                     max(block / SH_LANES * BYTES, ballast), context, *args, burst);
+}
+
 kp_status launch(const kp_sh_forward_args *args, const kp_context *context)
 {
-    const int block = context->knobs[BLOCK_KNOB];
     return sh_with_type_and_degree(args->dtype, args->degree, [&](auto element, auto degree) {
         using T = decltype(element);
         constexpr int DEGREE = decltype(degree)::value;
-        if (args->with_jacobian)
-            return sh_launch_tiles(forward<T, DEGREE, true>, block, WARP_BYTES<T, DEGREE, true>,
-                                   args, context);
-        return sh_launch_tiles(forward<T, DEGREE, false>, block, WARP_BYTES<T, DEGREE, false>, args,
-                               context);
+        return args->with_jacobian ? launch_tiles<T, DEGREE, true>(args, context)
+                                   : launch_tiles<T, DEGREE, false>(args, context);
     });
 }
 

@@ -13,7 +13,7 @@ namespace
 {
 
 enum { BLOCK_KNOB };
-const kp_knob knobs[] = {KP_KNOB("block", 256, 64, 128, 512), KP_END};
+const kp_knob knobs[] = {KP_KNOB("block", 512, 128, 256), KP_END};
 
 /* 2^lane_bits lanes share a direction. */
 template <typename T, int Pack>
@@ -32,11 +32,11 @@ __global__ void across_lanes(const kp_sh_backward_stored_args args, int lane_bit
 #pragma unroll Pack == 1 ? 4 : 1
     for (int k = lane * Pack; k < harmonics; k += lanes * Pack) {
         R weights[Pack];
-        sh_load_run<Pack, Pack>(grad + k, weights);
+        sh_load_run<Pack, Pack, KP_STREAMED>(grad + k, weights);
 #pragma unroll
         for (int axis = 0; axis < 3; axis++) {
             R slopes[Pack];
-            sh_load_run<Pack, Pack>(jacobian + axis * harmonics + k, slopes);
+            sh_load_run<Pack, Pack, KP_STREAMED>(jacobian + axis * harmonics + k, slopes);
 #pragma unroll
             for (int i = 0; i < Pack; i++)
                 sums[axis] = fma(weights[i], slopes[i], sums[axis]);
@@ -66,11 +66,12 @@ __global__ void within_lanes(const kp_sh_backward_stored_args args)
 #pragma unroll 4
     for (int k = 0; k < harmonics; k++) {
         R weights[Group];
-        sh_load_run<Group, Group>(grad + k * args.n, weights);
+        sh_load_run<Group, Group, KP_STREAMED>(grad + k * args.n, weights);
 #pragma unroll
         for (int axis = 0; axis < 3; axis++) {
             R slopes[Group];
-            sh_load_run<Group, Group>(jacobian + (axis * harmonics + k) * args.n, slopes);
+            sh_load_run<Group, Group, KP_STREAMED>(jacobian + (axis * harmonics + k) * args.n,
+                                                   slopes);
 #pragma unroll
             for (int i = 0; i < Group; i++)
                 sums[3 * i + axis] = fma(weights[i], slopes[i], sums[3 * i + axis]);
@@ -125,5 +126,5 @@ kp_status launch(const kp_sh_backward_stored_args *args, const kp_context *conte
 } // namespace
 
 KP_VARIANT(sh_backward_stored, .name = "warp", .summary = "16-byte loads, shuffles, one store",
-           .improves_on = "naive", .tile = 256, .deterministic = true, .knobs = knobs,
+           .improves_on = "naive", .tile = 512, .deterministic = true, .knobs = knobs,
            .launch = launch);
