@@ -41,6 +41,8 @@ typedef struct {
     /* Lets go and waits. False if the hold had given up by then. */
     bool (*release)(void);
     void (*empty_cache)(void);
+    /* Or a kernel that reads it too early would find the last launch's right values there. */
+    void (*poison_shared)(uint8_t poison);
     void (*mark)(int mark);
     double (*microseconds)(int from_mark, int to_mark);
     bool (*throttled)(void);

@@ -224,6 +224,8 @@ bool kp_trial_run(kp_trial *trial, uint8_t poison, kp_order order)
     kp_stage_arm(stage, trial->workspace_bytes, poison);
     if (backend->set_order)
         backend->set_order(order, stage->instance->seed);
+    if (backend->gpu && !stage->exact)
+        backend->gpu->poison_shared(poison);
     backend->finish();
 
     char *range = kp_format("%s.%s", trial->build->op, trial->build->name);

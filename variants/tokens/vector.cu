@@ -13,7 +13,7 @@ namespace
 
 constexpr int GROUP = 4;
 enum { BLOCK_KNOB, GROUPS_KNOB };
-const kp_knob knobs[] = {KP_KNOB("block", 256, 128, 512, 1024), KP_KNOB("groups", 2, 1, 4), KP_END};
+const kp_knob knobs[] = {KP_KNOB("block", 256, 128, 512, 1024), KP_KNOB("groups", 1, 2, 4), KP_END};
 
 /* Each conversion works on both halves of a word: two bf16 values, or two tokens. */
 __device__ unsigned to_tokens(unsigned pair)
@@ -119,8 +119,8 @@ kp_status decode(const kp_tokens_decode_args *args, const kp_context *context)
 } // namespace
 
 KP_VARIANT(tokens_encode, .name = "vector", .summary = "16-byte loads, two values an instruction",
-           .improves_on = "naive", .tile = 2048, .deterministic = true, .knobs = knobs,
+           .improves_on = "naive", .tile = 1024, .deterministic = true, .knobs = knobs,
            .launch = encode);
 KP_VARIANT(tokens_decode, .name = "vector", .summary = "16-byte stores, two values an instruction",
-           .improves_on = "naive", .tile = 2048, .deterministic = true, .knobs = knobs,
+           .improves_on = "naive", .tile = 1024, .deterministic = true, .knobs = knobs,
            .launch = decode);

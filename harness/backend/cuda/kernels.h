@@ -15,6 +15,7 @@ kp_status kp_launch_survey(const kp_context *context, const void *data, kp_dtype
                            int64_t count, uint8_t poison, kp_survey *found);
 kp_status kp_launch_gather(const kp_context *context, void *to, const void *from,
                            size_t element_bytes, const int64_t *indices, int64_t count);
+kp_status kp_launch_poison_shared(const kp_context *context, uint8_t poison);
 
 /* In host memory that the GPU can reach. */
 typedef struct {

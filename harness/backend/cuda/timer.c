@@ -38,6 +38,11 @@ static void empty_cache(void)
                                timer.sweep_bytes, &bytes));
 }
 
+static void poison_shared(uint8_t poison)
+{
+    kp_cuda_ok(kp_launch_poison_shared(&timer.backend->context, poison));
+}
+
 static void mark(int number)
 {
     kp_cuda_ok((int)cudaEventRecord(timer.marks[number], timer.backend->context.stream));
@@ -77,8 +82,18 @@ static void pop_range(void)
 const kp_gpu *kp_cuda_timer_open(const kp_backend *backend)
 {
     static const kp_gpu gpu = {
-        hold,   release,        empty_cache, mark,     microseconds, kp_monitor_throttled,
-        record, measure_limits, push_range,  pop_range};
+        .hold = hold,
+        .release = release,
+        .empty_cache = empty_cache,
+        .poison_shared = poison_shared,
+        .mark = mark,
+        .microseconds = microseconds,
+        .throttled = kp_monitor_throttled,
+        .record = record,
+        .measure_limits = measure_limits,
+        .push_range = push_range,
+        .pop_range = pop_range,
+    };
     timer.backend = backend;
     timer.domain = nvtxDomainCreateA("kernproof");
     timer.sweep_bytes = (2 * (size_t)backend->device.l2_bytes + 0xFFFF) & ~(size_t)0xFFFF;

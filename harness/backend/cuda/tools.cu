@@ -73,6 +73,13 @@ __global__ void hold(kp_hold_flags *flags, uint64_t nanoseconds)
     }
 }
 
+__global__ void fill_shared(size_t words, unsigned poison)
+{
+    KP_SHARED_DYNAMIC(memory, volatile unsigned);
+    for (size_t i = threadIdx.x; i < words; i += BLOCK)
+        memory[i] = poison;
+}
+
 template <typename Body>
 kp_status with_word(size_t bytes, Body body)
 {
@@ -109,4 +116,12 @@ kp_status kp_launch_gather(const kp_context *context, void *to, const void *from
 kp_status kp_launch_hold(const kp_context *context, kp_hold_flags *flags, uint64_t nanoseconds)
 {
     return kp_launch(hold, 1, 1, 0, context, flags, nanoseconds);
+}
+
+/* Each block takes all of a multiprocessor's shared memory, so they spread over all of them. */
+kp_status kp_launch_poison_shared(const kp_context *context, uint8_t poison)
+{
+    const auto bytes = static_cast<size_t>(context->device->shared_bytes);
+    return kp_launch(fill_shared, 2 * context->device->multiprocessors, BLOCK, bytes, context,
+                     bytes / sizeof(unsigned), 0x01010101U * poison);
 }
