@@ -1,0 +1,80 @@
+#!/usr/bin/env bash
+# A .cu file as a plugin: starters, the cache, flags, errors and the ABI.
+# shellcheck source=tests/support/cli.sh
+. "$(dirname "$0")/../support/cli.sh"
+
+# A compiler that counts how often it builds.
+cat >counting <<'END'
+#!/bin/sh
+case "$*" in *-shared*) echo >>"$(dirname "$0")/builds" ;; esac
+exec c++ "$@"
+END
+chmod +x counting
+export CXX=$SCRATCH/counting
+built() { [ "$(wc -l <builds)" = "$1" ] || fail "$(wc -l <builds) builds, not $1"; }
+
+exits 0 kernproof new operation my_sum
+exits 0 kernproof check --backend emu --plugin my_sum.cu --op my_sum
+holds '[.results[].variant] | unique == ["naive", "warp_shuffle"]'
+exits 0 kernproof list my_sum --plugin my_sum.cu
+built 1
+refused "exists already" new operation my_sum
+refused "is no name" new operation 'a;b'
+refused "is taken" new variant tokens_encode vector
+refused "did you mean tokens_encode?" new variant tokens_encod mine
+
+mkdir "my \$(dir)" 'my headers'
+plugin="my \$(dir)/it's.cu"
+cat >"$plugin" <<'END'
+#include "kernels/tokens/tokens.h"
+#include "kernproof/device.h"
+#include "shift.h"
+
+__global__ void decode(const uint8_t *tokens, float *values, int64_t n)
+{
+    const int64_t i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n)
+        values[i] = __uint_as_float((tokens[2 * i] & 128U) << 24 | tokens[2 * i + 1] << SHIFT |
+                                    (tokens[2 * i] & MASK) << 16);
+}
+
+static kp_status launch(const kp_tokens_decode_args *args, const kp_context *context)
+{
+    return kp_launch(decode, kp_ceil_div(args->n, 64), 64, 0, context, args->tokens, args->values, args->n);
+}
+
+KP_VARIANT(tokens_decode, .name = "mine", .launch = launch);
+END
+mine() { kernproof run --backend emu --op tokens_decode --plugin "$plugin" --plugin-flags "-I 'my headers' --use_fast_math $1"; }
+
+# The cache key covers flags and included headers.
+echo '#define SHIFT 23' >'my headers/shift.h'
+exits 0 mine -DMASK=127U && built 2
+exits 0 mine -DMASK=127U && built 2
+exits 1 mine -DMASK=126U && built 3
+echo '#define SHIFT 22' >'my headers/shift.h'
+exits 1 mine -DMASK=127U && built 4
+row mine '.verdict == "fail"'
+row vector '.verdict == "pass"'
+
+exits 2 mine ""
+has stderr "was not declared in this scope"
+has stderr "it's.cu does not compile"
+exits 2 mine "-DMASK=127U -DKP_ABI=2"
+has stderr "needs plugin ABI 2, and this is 1: upgrade kernproof"
+
+echo 'int unrelated;' >empty.cu
+refused "has no variant" list --plugin empty.cu
+refused "is no plugin" list --plugin builds
+refused "exists already" list --plugin "$PLUGINS/wrong_values.so" --plugin "$PLUGINS/wrong_launches.so"
+
+# Plain CUDA cannot be emulated: its rows are skipped, and without nvcc the file is.
+sed 's/return kp_launch.*/decode<<<1, 64, 0, context->stream>>>(args->tokens, args->values, args->n); return 0;/; /shift.h/d' \
+    "$plugin" >plain.cu
+plain() { kernproof run --backend emu --op tokens_decode --plugin plain.cu --plugin-flags '-DSHIFT=23 -DMASK=127'; }
+CUDACXX=/nonexistent exits 0 plain
+has stderr "plain.cu is skipped: it is plain CUDA"
+if kernproof --version | grep -q nvcc; then
+    exits 0 plain
+    row mine '.verdict == "skip" and (.reason | contains("plain CUDA"))'
+fi

@@ -1,0 +1,93 @@
+/* The arithmetic of timing: intervals, floors and the tuner's choices. Nothing here is timed. */
+#include "harness/support/statistics.h"
+#include "harness/timing/floor.h"
+#include "harness/timing/tune.h"
+#include "tests/support/test.h"
+
+TEST(the_interval_has_the_binomial_ranks)
+{
+    static const struct {
+        size_t count;
+        double low, high;
+    } known[] = {{1, 1, 1},   {5, 1, 5},     {6, 1, 6},          {9, 2, 8},
+                 {20, 6, 15}, {100, 40, 61}, {10000, 4902, 5099}};
+    static double samples[10000];
+    for (size_t k = 0; k < KP_COUNT(known); k++) {
+        for (size_t i = 0; i < known[k].count; i++)
+            samples[i] = (double)(known[k].count - i);
+        const kp_estimate estimate = kp_estimate_median(samples, known[k].count);
+        assert_near(estimate.median, ((double)known[k].count + 1) / 2, 0);
+        assert_near(estimate.low, known[k].low, 0);
+        assert_near(estimate.high, known[k].high, 0);
+    }
+}
+
+static cJSON *floor_of(kp_work work)
+{
+    cJSON *environment =
+        cJSON_Parse("{\"l2_bytes\": 5e7, \"limits\": {\"copy_gb_s\": 1000, \"read_gb_s\": 2000, "
+                    "\"write_gb_s\": 1500, \"fp32_per_s\": 1e13, \"exp_per_s\": 1e12}}");
+    cJSON *time = cJSON_CreateObject();
+    kp_add_floor(time, 200, &work, environment);
+    cJSON_Delete(environment);
+    return time;
+}
+
+TEST(the_floor_is_the_slowest_resource)
+{
+    cJSON *time = floor_of((kp_work){.bytes = 2e8, .fp32 = 5e8});
+    assert_string_equal(kp_json_text(time, "limit", ""), "bandwidth");
+    assert_near(kp_json_number(time, "floor_us"), 100, 1e-9);
+    assert_near(kp_json_number(time, "share"), 0.5, 1e-9);
+    assert_near(kp_json_number(time, "gb_s"), 1000, 1e-9);
+    cJSON_Delete(time);
+
+    time = floor_of((kp_work){.bytes = 1e6, .exps = 1.5e8});
+    assert_string_equal(kp_json_text(time, "limit", ""), "exp");
+    assert_near(kp_json_number(time, "share"), 0.75, 1e-9);
+    cJSON_Delete(time);
+}
+
+TEST(what_fits_in_l2_claims_no_share_of_bandwidth)
+{
+    cJSON *time = floor_of((kp_work){.bytes = 4e7});
+    assert_true(kp_json_flag(time, "fits_l2"));
+    assert_null(kp_json_get(time, "share"));
+    cJSON_Delete(time);
+}
+
+TEST(settings_start_with_the_default_and_cover_the_rest)
+{
+    kp_knob knobs[] = {KP_KNOB("a", 2, 1, 3), KP_KNOB("b", 4, 1, 2, 3), KP_KNOB("c", 1, 2)};
+    const kp_impl impl = {.knobs = knobs, .knob_count = 3};
+    static kp_setting settings[KP_MAX_SETTINGS];
+    for (uint64_t seed = 0; seed < 8; seed++) {
+        assert_int_equal(kp_list_settings(&impl, &(kp_setting){{0, 0, 2}}, seed, settings), 12);
+        assert_true(settings[0].of[0] == 2 && settings[0].of[1] == 4);
+        unsigned seen = 0;
+        for (size_t i = 0; i < 12; i++) {
+            assert_int_equal(settings[i].of[2], 2);
+            seen |= 1U << (4 * (settings[i].of[0] - 1) + settings[i].of[1] - 1);
+        }
+        assert_int_equal(seen, 0xFFF);
+    }
+}
+
+TEST(clear_losers_are_dropped)
+{
+    double times[] = {109, 100, 111, HUGE_VAL};
+    assert_int_equal(kp_drop_losers(times, 4, 0.1), 2);
+    assert_true(times[0] == 109 && times[2] == HUGE_VAL);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_interval_has_the_binomial_ranks),
+        cmocka_unit_test(the_floor_is_the_slowest_resource),
+        cmocka_unit_test(what_fits_in_l2_claims_no_share_of_bandwidth),
+        cmocka_unit_test(settings_start_with_the_default_and_cover_the_rest),
+        cmocka_unit_test(clear_losers_are_dropped),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
