@@ -145,7 +145,7 @@ static size_t edit_distance(const char *a, const char *b)
 void kp_set_unknown(kp_error *error, const char *what, const char *name, const kp_strings *known)
 {
     const char *nearest = NULL;
-    size_t least = strlen(name) / 2 + 1;
+    size_t least = (strlen(name) + 1) / 2 + 1;
     for (size_t i = 0; i < known->count; i++) {
         const size_t distance = edit_distance(name, known->items[i]);
         if (distance < least) {

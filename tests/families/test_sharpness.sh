@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# Every built-in f32 operation rejects a gain of 1.0001 on its ordinary inputs, in each output.
+# shellcheck source=tests/support/cli.sh
+. "$(dirname "$0")/../support/cli.sh"
+
+kernproof list --json >list.json
+exits 0 kernproof run --backend emu
+ORDINARY='.results[] | select(.verdict == "pass" and (.params.dtype // "f32") == "f32")'
+
+# gain FACTOR: truth.npy, which holds float64, times the factor.
+gain() {
+    FACTOR=$1 perl -0777 -pe 'my $start = 10 + unpack "x8 v", $_;
+        substr($_, $start) = pack "d*", map { $_ * $ENV{FACTOR} } unpack "d*", substr $_, $start' truth.npy >got.npy
+}
+
+tried=0
+while read -r op settings; do
+    read -ra sets <<<"$settings"
+    for output in $(jq -r ".operations[] | select(.name == \"$op\").tensors[] |
+            select(.direction == \"out\" and (.dtype | test(\"^[ui]\") | not)).name" list.json); do
+        kernproof eval "$op" --variant reference "${sets[@]}" --out "$output=truth.npy" 2>stderr ||
+            { has stderr "is no output" && continue; }
+        gain 1 && exits 0 kernproof verify "$op" "${sets[@]}" --got "$output=got.npy"
+        # An output that is all zeros has no gain to tell.
+        grep -q 'sharpness -' stdout && [ "$(jq ".operations[] | select(.name == \"$op\").k" list.json)" != 0 ] && continue
+        gain 1.0001 && exits 1 kernproof verify "$op" "${sets[@]}" --got "$output=got.npy"
+        tried=$((tried + 1))
+    done
+done < <(jq -r "[$ORDINARY] | group_by(.op)[] | (first, last) |
+    [.op, (.params | to_entries[] | \"--set=\(.key)=\(.value)\")] | join(\" \")" kernproof-out/results.json | uniq)
+[ "$tried" -gt 0 ] || fail "nothing was tried"
+
+# And every row says as much of itself.
+jq -c "[$ORDINARY | select(.error.sharpness >= 1e-4) | [.op, .case, .params, .error.sharpness]] | unique[:5]" \
+    kernproof-out/results.json >blunt.json
+[ "$(cat blunt.json)" = "[]" ] || fail "too blunt: $(cat blunt.json)"
