@@ -1,6 +1,10 @@
 # The libraries that the harness needs. scripts/run installs them.
 
 find_package(OpenMP REQUIRED COMPONENTS C)
+# CMake learns the libraries from the compiler's output, and cannot if a space is in its path.
+if(NOT OpenMP_C_LIBRARIES)
+    target_link_options(OpenMP::OpenMP_C INTERFACE ${OpenMP_C_FLAGS})
+endif()
 
 # Defines the imported target `name` from a library and, if one is named, its header.
 function(kp_find_library name package library)

@@ -106,4 +106,6 @@ use_unpacked() {
     for folder in "$OVERLAY"/usr/{share/perl5,share/perl/*,lib/*/perl5/*,lib/*/perl/*}; do
         [ ! -d "$folder" ] || export PERL5LIB=${PERL5LIB:+$PERL5LIB:}$folder
     done
+    CMAKE_LIBRARY_PATH=$(library_folder)${CMAKE_LIBRARY_PATH:+:$CMAKE_LIBRARY_PATH}
+    export CMAKE_LIBRARY_PATH
 }
