@@ -13,6 +13,7 @@ void kp_command_eval(int argc, char **argv, kp_error *error);
 void kp_command_verify(int argc, char **argv, kp_error *error);
 void kp_command_new(int argc, char **argv, kp_error *error);
 void kp_command_report(int argc, char **argv, kp_error *error);
+void kp_command_pick(int argc, char **argv, kp_error *error);
 void kp_command_compare(int argc, char **argv, kp_error *error);
 void kp_command_merge(int argc, char **argv, kp_error *error);
 void kp_command_export(int argc, char **argv, kp_error *error);

@@ -21,6 +21,7 @@ static const struct {
     {"verify", kp_command_verify, "judge outputs that were computed elsewhere"},
     {"new", kp_command_new, "start a variant or an operation of your own"},
     {"report", kp_command_report, "draw report.html from results files"},
+    {"pick", kp_command_pick, "choose the fastest variant for each GPU and size"},
     {"compare", kp_command_compare, "gate one results file against another"},
     {"merge", kp_command_merge, "join shards, or runs from one GPU model"},
     {"export", kp_command_export, "write results as CSV, JUnit XML and more"},

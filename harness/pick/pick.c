@@ -1,0 +1,140 @@
+/* Builds the picks file from the contests. */
+#include "harness/pick/pick.h"
+
+#include "harness/pick/contest.h"
+#include "harness/support/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void copy_member(cJSON *to, const char *key, const cJSON *value)
+{
+    kp_json_set(to, key,
+                cJSON_IsObject(value) ? cJSON_Duplicate(value, true) : cJSON_CreateObject());
+}
+
+static cJSON *add_point(cJSON *list, const kp_measurement *entry)
+{
+    cJSON *json = kp_allocated(cJSON_CreateObject());
+    cJSON_AddItemToArray(list, json);
+    cJSON_AddStringToObject(json, "gpu", kp_json_text(entry->environment, "gpu", ""));
+    cJSON_AddNumberToObject(json, "sm", (double)kp_json_integer(entry->environment, "sm", 0));
+    cJSON_AddNumberToObject(json, "multiprocessors",
+                            (double)kp_json_integer(entry->environment, "multiprocessors", 0));
+    cJSON_AddStringToObject(json, "op", entry->row->op);
+    copy_member(json, "sizes", entry->sizes);
+    copy_member(json, "options", entry->options);
+    return json;
+}
+
+static void name_candidate(cJSON *json, const kp_candidate *candidate)
+{
+    cJSON_AddStringToObject(json, "variant", candidate->first->row->variant);
+    if (candidate->first->across->child)
+        copy_member(json, "across", candidate->first->across);
+}
+
+/* The first case at which the winner went wrong on the same GPU, at any other point; or null. */
+static const kp_row *failure_of(const kp_measurement *winner, const kp_points *points)
+{
+    for (size_t i = 0; i < points->measurement_count; i++) {
+        const kp_row *row = points->measurements[i].row;
+        if (kp_verdict_is_bad(row->verdict) && strcmp(row->op, winner->row->op) == 0 &&
+            strcmp(row->variant, winner->row->variant) == 0 &&
+            strcmp(kp_json_text(points->measurements[i].environment, "gpu", ""),
+                   kp_json_text(winner->environment, "gpu", "")) == 0)
+            return row;
+    }
+    return NULL;
+}
+
+static void add_pick(cJSON *list, const kp_contest *contest, const kp_points *points, double from,
+                     double to)
+{
+    const kp_candidate *winner = contest->winner;
+    cJSON *json = add_point(list, winner->first);
+    cJSON *range = kp_json_child(json, "range");
+    cJSON_AddNumberToObject(range, "from", from);
+    kp_json_set(range, "to", isinf(to) ? cJSON_CreateNull() : cJSON_CreateNumber(to));
+    name_candidate(json, winner);
+    copy_member(json, "knobs", kp_json_get(winner->first->row->json, "knobs"));
+    kp_json_set_figure(json, "median_us", winner->median_us);
+    kp_json_set_figure(json, "total_rel_l2", winner->error);
+    cJSON_AddBoolToObject(json, "deterministic", winner->deterministic);
+    cJSON_AddNumberToObject(json, "workspace_bytes", winner->workspace_bytes);
+    cJSON_AddBoolToObject(json, "tie", contest->tie);
+    if (contest->runner_up) {
+        cJSON *second = kp_json_child(json, "runner_up");
+        name_candidate(second, contest->runner_up);
+        kp_json_set_figure(second, "median_us", contest->runner_up->median_us);
+        kp_json_set_figure(json, "margin", contest->runner_up->median_us / winner->median_us - 1);
+    }
+    const kp_row *failure = failure_of(winner->first, points);
+    if (failure)
+        cJSON_AddStringToObject(json, "failed_case", failure->case_name);
+}
+
+static void add_unpicked(cJSON *list, const kp_contest *contest)
+{
+    cJSON *excluded =
+        cJSON_AddArrayToObject(add_point(list, contest->candidates->first), "excluded");
+    for (size_t i = 0; i < contest->count; i++) {
+        cJSON *json = kp_allocated(cJSON_CreateObject());
+        cJSON_AddItemToArray(excluded, json);
+        name_candidate(json, &contest->candidates[i]);
+        cJSON_AddStringToObject(json, "reason", contest->candidates[i].excluded);
+    }
+}
+
+static cJSON *new_document(const kp_constraints *constraints)
+{
+    cJSON *document = kp_allocated(cJSON_CreateObject());
+    cJSON_AddStringToObject(document, "format", KP_PICKS_FORMAT);
+    cJSON_AddNumberToObject(document, "version", KP_PICKS_VERSION);
+    cJSON *json = kp_json_child(document, "constraints");
+    cJSON_AddBoolToObject(json, "deterministic", constraints->deterministic);
+    if (isfinite(constraints->max_error))
+        cJSON_AddNumberToObject(json, "max_error", constraints->max_error);
+    if (isfinite(constraints->max_workspace))
+        cJSON_AddNumberToObject(json, "max_workspace", constraints->max_workspace);
+    kp_json_set(json, "across", kp_json_from_strings(&constraints->across));
+    return document;
+}
+
+static cJSON *describe(const kp_points *points, const kp_constraints *constraints)
+{
+    cJSON *document = new_document(constraints);
+    cJSON *picks = cJSON_AddArrayToObject(document, "picks");
+    cJSON *unpicked = cJSON_AddArrayToObject(document, "unpicked");
+    kp_contest *contests = kp_alloc(points->count, sizeof *contests);
+    for (size_t i = 0; i < points->count; i++)
+        contests[i] = kp_hold_contest(&points->items[i], constraints);
+
+    double from = 0;
+    for (size_t i = 0; i < points->count; i++) {
+        const kp_point *point = &points->items[i];
+        const bool last = i + 1 == points->count ||
+                          strcmp(point->measurements->series, point[1].measurements->series) != 0;
+        const double to = last ? (double)INFINITY : kp_last_size(&contests[i], &contests[i + 1]);
+        if (contests[i].winner)
+            add_pick(picks, &contests[i], points, from, to);
+        else
+            add_unpicked(unpicked, &contests[i]);
+        from = last ? 0 : to + 1;
+        kp_contest_free(&contests[i]);
+    }
+    free(contests);
+    return document;
+}
+
+bool kp_make_picks(const kp_results *files, size_t count, const kp_constraints *constraints,
+                   cJSON **picks, kp_error *error)
+{
+    kp_points points;
+    const bool found = kp_find_points(files, count, constraints, &points, error);
+    if (found)
+        *picks = describe(&points, constraints);
+    kp_points_free(&points);
+    return found;
+}
