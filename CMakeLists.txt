@@ -12,11 +12,10 @@ include(cmake/Compilers.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Kernels.cmake)
 
-# The generated headers, which scripts/lint needs though it builds nothing else.
-add_custom_target(kp_generated)
-
 kp_add_families(kp_families)
 add_subdirectory(harness)
+add_subdirectory(library)
+include(cmake/Install.cmake)
 
 if(KP_TESTS)
     enable_testing()

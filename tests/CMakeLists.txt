@@ -42,3 +42,5 @@ foreach(file IN LISTS plugins)
     get_filename_component(name ${file} NAME_WE)
     kp_add_plugin(${name} ${file})
 endforeach()
+
+include(library/links.cmake)

@@ -1,0 +1,50 @@
+/* library_overhead: the host time that the library adds to a launch, for each operation. That is
+ * the time to check the arguments and choose. Without a GPU it chooses as for an H100. */
+#include "harness/support/process.h"
+#include "harness/support/statistics.h"
+#include "library/arguments.h"
+#include "library/gpu.h"
+
+#include <stdio.h>
+
+enum { ROUNDS = 15, CALLS = 10000 };
+
+static double nanoseconds(const char *op, const kp_any_args *args, size_t size, const kp_call *call)
+{
+    double rounds[ROUNDS];
+    kp_choice choice;
+    for (size_t round = 0; round < ROUNDS; round++) {
+        const double start = kp_now();
+        for (size_t i = 0; i < CALLS; i++)
+            kp_library_choose(op, args, size, call, sizeof *call, &choice, sizeof choice);
+        rounds[round] = (kp_now() - start) * 1e9 / CALLS;
+    }
+    return kp_estimate_median(rounds, ROUNDS).median;
+}
+
+static void measure(const kp_operation *operation, const kp_gpu_model *gpu)
+{
+    const size_t size = operation->args_size;
+    const kp_call call = {.gpu = gpu, .prepared = kp_registry_find(operation->name)->ragged};
+    kp_any_args args;
+    kp_choice choice;
+    kp_library_defaults(operation->name, &args, size);
+    if (kp_library_choose(operation->name, &args, size, &call, sizeof call, &choice, sizeof choice))
+        printf("%s\n", kp_last_error());
+    else
+        printf("%-28s %-16s %5.0f ns\n", operation->name, choice.variant,
+               nanoseconds(operation->name, &args, size, &call));
+}
+
+int main(void)
+{
+    static const kp_gpu_model h100 = {"NVIDIA H100 80GB HBM3",
+                                      {sizeof(kp_device), 90, 132, 50 << 20, 227 << 10}};
+    const kp_gpu_model *current = NULL;
+    const bool present = kp_current_gpu(&current) == KP_OK;
+    printf("Choosing %s %s\n", present ? "on" : "as for", present ? current->name : h100.name);
+    for (const void *const *at = __start_kp_descriptors; at != __stop_kp_descriptors; at++)
+        if (((const kp_descriptor *)*at)->kind == KP_KIND_OPERATION)
+            measure(*at, present ? NULL : &h100);
+    return 0;
+}

@@ -1,0 +1,162 @@
+/* The entry points behind the typed functions. */
+#include "harness/support/version.h"
+#include "library/arguments.h"
+#include "library/choose.h"
+#include "library/cpu.h"
+#include "library/failure.h"
+#include "library/gpu.h"
+
+#include <string.h>
+
+_Static_assert(KP_CHOICE_KNOBS == KP_MAX_KNOBS, "a choice must hold every knob");
+
+enum { WORKSPACE_ALIGNMENT = 256 };
+
+typedef struct {
+    kp_call call;
+    kp_dispatch dispatch;
+    kp_any_args args;
+} request;
+
+const char *kp_library_version(void)
+{
+    return kp_version;
+}
+
+static kp_status find_op(const char *name, const kp_known_op **op)
+{
+    *op = kp_registry_find(name);
+    return *op ? KP_OK
+               : kp_refuse(KP_UNSUPPORTED, "this libkernproof has no operation %s",
+                           name ? name : "(null)");
+}
+
+kp_status kp_library_defaults(const char *op, void *args, size_t args_size)
+{
+    const kp_known_op *known = NULL;
+    const kp_status status = find_op(op, &known);
+    if (!args)
+        return kp_refuse(KP_BAD_ARGUMENTS, "the arguments are null");
+    if (status == KP_OK)
+        kp_arguments_reset(known->operation, args, args_size);
+    else
+        memset(args, 0, args_size);
+    return status;
+}
+
+kp_status kp_library_prepare(const char *op, void *args, size_t args_size)
+{
+    const kp_known_op *known = NULL;
+    kp_any_args copy;
+    kp_status status = find_op(op, &known);
+    if (status == KP_OK)
+        status = kp_arguments_take(known->operation, args, args_size, &copy);
+    if (status == KP_OK)
+        status = kp_arguments_check_tensors(known->operation, &copy, true);
+    if (status == KP_OK)
+        status = kp_arguments_prepare(known->operation, &copy);
+    if (status == KP_OK)
+        kp_copy_sized(args, args_size, &copy, known->operation->args_size);
+    return status;
+}
+
+static kp_status complete_arguments(request *asked, const void *args, size_t args_size)
+{
+    const kp_known_op *op = asked->dispatch.op;
+    const kp_operation *operation = op->operation;
+    const kp_status status = kp_arguments_take(operation, args, args_size, &asked->args);
+    if (status != KP_OK)
+        return status;
+    /* An older caller's struct may have had no room for all that `prepare` derives. */
+    if (!op->ragged && (!asked->call.prepared || args_size < operation->args_size))
+        return kp_arguments_prepare(operation, &asked->args);
+    if (!asked->call.prepared)
+        return kp_refuse(KP_BAD_ARGUMENTS,
+                         "%s: call kp_%s_prepare on host pointers first, and set kp_call.prepared",
+                         operation->name, operation->name);
+    return KP_OK;
+}
+
+static kp_status resolve(request *asked, const char *op, const void *args, size_t args_size,
+                         const kp_call *call, size_t call_size)
+{
+    asked->call = (kp_call){0};
+    if (call && !kp_copy_sized(&asked->call, sizeof asked->call, call, call_size))
+        return kp_refuse(KP_UNSUPPORTED, "a member of kp_call is newer than this libkernproof");
+    kp_dispatch *dispatch = &asked->dispatch;
+    *dispatch = (kp_dispatch){.args = &asked->args,
+                              .gpu = asked->call.gpu,
+                              .emulate = asked->call.emulate,
+                              .deterministic = asked->call.deterministic};
+    kp_status status = find_op(op, &dispatch->op);
+    if (status == KP_OK)
+        status = complete_arguments(asked, args, args_size);
+    if (status != KP_OK)
+        return status;
+
+    if (dispatch->gpu && !dispatch->gpu->name)
+        return kp_refuse(KP_BAD_ARGUMENTS, "kp_call.gpu has no name");
+    if (!dispatch->gpu && dispatch->emulate)
+        dispatch->gpu = kp_emulated_gpu();
+    else if (!dispatch->gpu)
+        status = kp_current_gpu(&dispatch->gpu);
+    return status == KP_OK ? kp_choose(dispatch) : status;
+}
+
+kp_status kp_library_choose(const char *op, const void *args, size_t args_size, const kp_call *call,
+                            size_t call_size, kp_choice *choice, size_t choice_size)
+{
+    if (!choice)
+        return kp_refuse(KP_BAD_ARGUMENTS, "the choice is null");
+    request asked;
+    kp_choice made = {0};
+    const kp_status status = resolve(&asked, op, args, args_size, call, call_size);
+    if (status == KP_OK) {
+        const kp_variant *variant = asked.dispatch.variant;
+        made.variant = variant->name;
+        made.pick = asked.dispatch.pick;
+        made.workspace_bytes = asked.dispatch.workspace_bytes;
+        made.deterministic = variant->deterministic;
+        made.knob_count = kp_default_knobs(variant, made.knob_values);
+        for (int32_t i = 0; i < made.knob_count; i++) {
+            made.knob_names[i] = variant->knobs[i].name;
+            made.knob_values[i] = asked.dispatch.knobs[i];
+        }
+    }
+    kp_copy_sized(choice, choice_size, &made, sizeof made);
+    return status;
+}
+
+static kp_status check_workspace(const request *asked)
+{
+    const kp_variant *variant = asked->dispatch.variant;
+    const size_t needed = asked->dispatch.workspace_bytes;
+    const size_t given = asked->call.workspace ? asked->call.workspace_bytes : 0;
+    if (given < needed)
+        return kp_refuse(KP_BAD_WORKSPACE, "%s/%s needs %zu bytes of workspace, and has %zu",
+                         variant->op, variant->name, needed, given);
+    if (needed && (uintptr_t)asked->call.workspace % WORKSPACE_ALIGNMENT)
+        return kp_refuse(KP_BAD_WORKSPACE, "%s: the workspace is not aligned to %d bytes",
+                         variant->op, WORKSPACE_ALIGNMENT);
+    return KP_OK;
+}
+
+kp_status kp_library_launch(const char *op, const void *args, size_t args_size, const kp_call *call,
+                            size_t call_size)
+{
+    request asked;
+    kp_status status = resolve(&asked, op, args, args_size, call, call_size);
+    if (status == KP_OK)
+        status = kp_arguments_check_tensors(asked.dispatch.op->operation, &asked.args, false);
+    if (status == KP_OK)
+        status = check_workspace(&asked);
+    if (status != KP_OK)
+        return status;
+
+    kp_context *context = &asked.dispatch.context;
+    context->stream = asked.call.stream;
+    context->workspace = asked.call.workspace;
+    context->workspace_bytes = asked.dispatch.workspace_bytes;
+    return asked.call.emulate ? kp_launch_on_cpu(asked.dispatch.variant, &asked.args, context)
+                              : kp_launch_on_gpu(asked.dispatch.variant, &asked.args, context);
+}

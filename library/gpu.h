@@ -1,0 +1,13 @@
+/* The GPU that the calling thread is using. */
+#ifndef LIBRARY_GPU_H
+#define LIBRARY_GPU_H
+
+#include "kernproof/library.h"
+#include "kernproof/variant.h"
+
+/* Its properties are read once, and *gpu lasts as long as the process. */
+kp_status kp_current_gpu(const kp_gpu_model **gpu);
+
+kp_status kp_launch_on_gpu(const kp_variant *variant, const void *args, const kp_context *context);
+
+#endif

@@ -1,0 +1,77 @@
+/* libkernproof_picks: reads a picks file. It is the only part that needs cJSON. */
+#include "harness/pick/pick.h"
+#include "harness/support/memory.h"
+#include "kernproof/library.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* `texts` owns the result. */
+static const char *keep(kp_strings *texts, char *text)
+{
+    kp_strings_add(texts, text);
+    free(text);
+    return texts->items[texts->count - 1];
+}
+
+static bool read_pick(const cJSON *json, kp_pick *pick, kp_strings *texts)
+{
+    const cJSON *range = kp_json_get(json, "range");
+    *pick = (kp_pick){
+        .gpu = kp_json_text(json, "gpu", NULL),
+        .sm = (int32_t)kp_json_integer(json, "sm", 0),
+        .multiprocessors = (int32_t)kp_json_integer(json, "multiprocessors", 0),
+        .op = kp_json_text(json, "op", NULL),
+        .settings = keep(texts, kp_pick_settings(json)),
+        .from = kp_json_integer(range, "from", 0),
+        .to = kp_json_integer(range, "to", INT64_MAX),
+        .variant = kp_json_text(json, "variant", NULL),
+        .knobs = keep(texts, kp_words_of(kp_json_get(json, "knobs"))),
+        .median_us = kp_json_number(json, "median_us"),
+    };
+    return pick->gpu && pick->op && pick->variant;
+}
+
+static bool use_all(const cJSON *list, const char *path, kp_error *error)
+{
+    kp_pick *picks = kp_alloc((size_t)cJSON_GetArraySize(list), sizeof *picks);
+    kp_strings texts = {0};
+    size_t count = 0;
+    bool used = true;
+    for (const cJSON *item = list->child; item && used; item = item->next)
+        if (!read_pick(item, &picks[count++], &texts))
+            used = kp_fail(error, KP_EXIT_USAGE, "%s: pick %zu lacks its gpu, op or variant", path,
+                           count);
+    if (used && kp_use_picks(picks, count) != KP_OK)
+        used = kp_fail(error, KP_EXIT_USAGE, "%s: %s", path, kp_last_error());
+    kp_strings_free(&texts);
+    free(picks);
+    return used;
+}
+
+static bool use_file(const cJSON *root, const char *path, kp_error *error)
+{
+    const cJSON *list = kp_json_get(root, "picks");
+    const double version = kp_json_number(root, "version");
+    if (strcmp(kp_json_text(root, "format", ""), KP_PICKS_FORMAT) != 0)
+        return kp_fail(error, KP_EXIT_USAGE, "%s is not a picks file: `kernproof pick` makes one",
+                       path);
+    if (version > KP_PICKS_VERSION)
+        return kp_fail(error, KP_EXIT_USAGE,
+                       "%s is version %g of %s, and this reads up to %d: upgrade kernproof", path,
+                       version, KP_PICKS_FORMAT, KP_PICKS_VERSION);
+    if (!(version >= 1) || !list || !cJSON_IsArray(list) || !list->child)
+        return kp_fail(error, KP_EXIT_USAGE, "%s lacks its version or picks", path);
+    return use_all(list, path, error);
+}
+
+kp_status kp_load_picks(const char *path, char *message, size_t message_size)
+{
+    kp_error error = {.message = "the path is null"};
+    cJSON *root = NULL;
+    const bool used = path && kp_json_read(path, &root, &error) && use_file(root, path, &error);
+    cJSON_Delete(root);
+    if (message && message_size)
+        snprintf(message, message_size, "%s", used ? "" : error.message);
+    return used ? KP_OK : KP_BAD_PICKS;
+}

@@ -1,0 +1,172 @@
+#include "library/table.h"
+
+#include "library/arguments.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Distance is counted in doublings of a size. These put the GPU first, then the options, then the
+ * range, and only then the sizes. */
+static const double OTHER_GPU = 1e5;
+static const float OTHER_OPTION = 256;
+static const double OUT_OF_RANGE = 64;
+static const float OPTION_DOUBLING = 16;
+static const float OTHER_SHAPE = 4; /* a size other than the first */
+
+static float coordinate(const kp_param *param, double value)
+{
+    if (param->type == KP_PARAM_CHOICE)
+        return (float)value / 64;
+    if (param->type == KP_PARAM_DTYPE) /* types of one width lie close together */
+        return (float)kp_dtype_size((kp_dtype)value) * OPTION_DOUBLING + (float)value;
+    const float doublings = copysignf(log2f(1 + (float)fabs(value)), (float)value);
+    return param->type == KP_PARAM_INTEGER ? OPTION_DOUBLING * doublings : doublings;
+}
+
+void kp_place_of(const kp_operation *operation, const void *args, kp_place *place)
+{
+    bool sized = false;
+    place->count = 0;
+    place->size = 0;
+    for (const kp_param *param = operation->params; param->name; param++) {
+        if (param->feeds)
+            continue;
+        const double value = kp_argument_value(param, args);
+        float mismatch = param->type == KP_PARAM_REAL ? 0 : OTHER_OPTION;
+        if (param->type == KP_PARAM_SIZE) {
+            mismatch = sized ? OTHER_SHAPE : 0;
+            place->size = sized ? place->size : (int64_t)value;
+            sized = true;
+        }
+        place->mismatch[place->count] = mismatch;
+        place->at[place->count++] = coordinate(param, value);
+    }
+}
+
+/* What follows "name=" in a list of words; or null. */
+static const char *value_in(const char *words, const char *name)
+{
+    const size_t length = strlen(name);
+    for (; *words; words += strcspn(words, " "), words += strspn(words, " "))
+        if (strncmp(words, name, length) == 0 && words[length] == '=')
+            return words + length + 1;
+    return NULL;
+}
+
+int32_t kp_default_knobs(const kp_variant *variant, int32_t knobs[KP_MAX_KNOBS])
+{
+    int32_t count = 0;
+    for (; variant->knobs && count < KP_MAX_KNOBS && variant->knobs[count].name; count++)
+        knobs[count] = variant->knobs[count].values[0];
+    return count;
+}
+
+static void bind_knobs(const kp_variant *variant, const char *words, int32_t *knobs)
+{
+    const int32_t count = kp_default_knobs(variant, knobs);
+    for (int32_t i = 0; i < count; i++) {
+        const char *text = value_in(words, variant->knobs[i].name);
+        const long wanted = text ? strtol(text, NULL, 10) : 0;
+        for (size_t j = 0; wanted > 0 && j < KP_MAX_KNOB_VALUES; j++)
+            if (variant->knobs[i].values[j] == wanted)
+                knobs[i] = variant->knobs[i].values[j];
+    }
+}
+
+static bool bind_entry(kp_entry *entry, const kp_known_op *op, const kp_pick *pick)
+{
+    *entry = (kp_entry){.pick = pick,
+                        .op = op,
+                        .variant = kp_registry_variant(op, pick->variant),
+                        .from = pick->from,
+                        .to = pick->to};
+    if (entry->variant < 0)
+        return false;
+    bind_knobs(kp_either_build(&op->variants[entry->variant]), pick->knobs, entry->knobs);
+    float *at = entry->at;
+    for (const kp_param *param = op->operation->params; param->name; param++) {
+        if (param->feeds)
+            continue;
+        const char *text = value_in(pick->settings, param->name);
+        double value = kp_argument_default(param);
+        if (text && !kp_argument_parse(param, text, &value))
+            return false;
+        *at++ = coordinate(param, value);
+    }
+    return true;
+}
+
+size_t kp_table_bind(kp_pick_table *table, kp_entry *entries, const kp_pick *picks, size_t count)
+{
+    *table = (kp_pick_table){.entries = entries};
+    size_t used = 0;
+    for (const kp_pick *pick = picks; pick < picks + count; pick++) {
+        const kp_known_op *op = kp_registry_find(pick->op);
+        kp_entry entry;
+        if (!op || !bind_entry(&entry, op, pick))
+            continue;
+        const size_t at = table->starts[op->index + 1];
+        memmove(entries + at + 1, entries + at, (used++ - at) * sizeof *entries);
+        entries[at] = entry;
+        for (size_t i = op->index + 1; i <= KP_LIBRARY_MAX_OPS; i++)
+            table->starts[i]++;
+    }
+    for (size_t i = used; i-- > 0;) {
+        const bool continues = i + 1 < used && entries[i + 1].op == entries[i].op &&
+                               strcmp(entries[i + 1].pick->gpu, entries[i].pick->gpu) == 0;
+        entries[i].run = continues ? entries[i + 1].run + 1 : 1;
+    }
+    return used;
+}
+
+/* The same model, else the nearest architecture, and of those the nearest in size. */
+static double gpu_distance(const kp_pick *pick, const kp_gpu_model *gpu)
+{
+    if (strcmp(pick->gpu, gpu->name) == 0)
+        return 0;
+    return OTHER_GPU * (1 + 1000 * fabs((double)pick->sm - gpu->device.sm) +
+                        fabs((double)pick->multiprocessors - gpu->device.multiprocessors));
+}
+
+typedef struct {
+    const kp_place *place;
+    uint32_t shunned;
+    const kp_entry *best;
+    double distance;
+} search;
+
+static void search_run(search *state, const kp_entry *first, double base)
+{
+    const kp_place *place = state->place;
+    for (const kp_entry *entry = first; entry < first + first->run; entry++) {
+        if (state->shunned >> entry->variant & 1)
+            continue;
+        double distance = base;
+        if (place->size < entry->from || place->size > entry->to)
+            distance += OUT_OF_RANGE;
+        for (size_t i = 0; i < place->count && distance < state->distance; i++)
+            if (entry->at[i] != place->at[i])
+                distance += (double)(place->mismatch[i] + fabsf(entry->at[i] - place->at[i]));
+        if (distance < state->distance) {
+            state->best = entry;
+            state->distance = distance;
+        }
+    }
+}
+
+const kp_entry *kp_table_nearest(const kp_pick_table *table, const kp_known_op *op,
+                                 const kp_gpu_model *gpu, const kp_place *place, uint32_t shunned)
+{
+    search state = {place, shunned, NULL, (double)INFINITY};
+    const kp_entry *const begin = table->entries + table->starts[op->index];
+    const kp_entry *const end = table->entries + table->starts[op->index + 1];
+    /* This GPU's own picks first: if one serves, the others need not be read. */
+    for (int own = 1; own >= 0 && !state.best; own--)
+        for (const kp_entry *first = begin; first < end; first += first->run) {
+            const double base = gpu_distance(first->pick, gpu);
+            if ((base == 0) == own && base < state.distance)
+                search_run(&state, first, base);
+        }
+    return state.best;
+}
