@@ -1,0 +1,140 @@
+#include "reference/splat/pair.h"
+
+/* exp(-110) is far under fp32's least subnormal, and 15 sigma lie beyond it. */
+#define UNDERFLOW_EXPONENT 110
+#define UNDERFLOW_SIGMAS 15
+
+/* Along one axis, from a centre to a pixel. */
+typedef struct {
+    double value, error;
+    bool inside, on_edge; /* of the window */
+} offset;
+
+static double pitch_of(int64_t size)
+{
+    return size > 1 ? 2 / (double)(size - 1) : 1;
+}
+
+static double position_of(int64_t pixel, int64_t size)
+{
+    return size > 1 ? 2 * (double)pixel / (double)(size - 1) - 1 : 0;
+}
+
+/* A kernel forms a pixel's position, or a centre's place among the pixels, in fp32: up to 4
+ * roundings of a number near 1. It may also step to the pixel from the corner of a tile: as many
+ * roundings of 8 pixels, or of the whole image where that is less. */
+static double offset_error(double distance, int64_t size)
+{
+    return KP_SPLAT_UNIT * (0.5 + fmin(4 * pitch_of(size), 1) + distance);
+}
+
+static offset offset_to(int64_t pixel, int64_t size, double centre, double dmax)
+{
+    const double value = position_of(pixel, size) - centre;
+    const double error = offset_error(fabs(value), size);
+    /* Where the pitch is a power of two, a pixel exactly on the edge is so in fp32 too. */
+    const bool exact = fabs(value) == dmax && ((size - 1) & (size - 2)) == 0;
+    return (offset){value, error, fabs(value) <= dmax, !exact && fabs(fabs(value) - dmax) <= error};
+}
+
+static kp_splat_span span_of(double centre, double sigma, double dmax, int64_t size)
+{
+    double reach = fmin(UNDERFLOW_SIGMAS * sigma, dmax);
+    reach += 2 * offset_error(reach, size);
+    const double origin = position_of(0, size);
+    const double first = fmax(ceil((centre - reach - origin) / pitch_of(size)), 0);
+    const double last = fmin(floor((centre + reach - origin) / pitch_of(size)), (double)size - 1);
+    return first <= last ? (kp_splat_span){(int64_t)first, (int64_t)last} : (kp_splat_span){0, -1};
+}
+
+kp_splat_gaussian kp_splat_gaussian_at(const kp_splat_args *args, int64_t index)
+{
+    kp_splat_gaussian g = {
+        .columns = {0, -1},
+        .rows = {0, -1},
+        .sx = (double)args->sigmas[3 * index],
+        .sy = (double)args->sigmas[3 * index + 1],
+        .rho = (double)args->sigmas[3 * index + 2],
+        .x = (double)args->coords[2 * index],
+        .y = (double)args->coords[2 * index + 1],
+        .index = index,
+    };
+    const bool finite = isfinite(g.sx) && isfinite(g.sy) && isfinite(g.x) && isfinite(g.y);
+    if (finite && g.sx > 0 && g.sy > 0 && fabs(g.rho) < 1) {
+        g.columns = span_of(g.x, g.sx, (double)args->dmax, args->width);
+        g.rows = span_of(g.y, g.sy, (double)args->dmax, args->height);
+    }
+    return g;
+}
+
+/* How far rounding may move the exponent. */
+static double exponent_error(const kp_splat_pair *p, double rho, double exponent)
+{
+    const double spread = 1 - rho * rho;
+    const double by_u = fabs(p->u - rho * p->v) / spread;
+    const double by_v = fabs(p->v - rho * p->u) / spread;
+    /* A kernel that completes the square rounds an offset apart in each of its two uses. */
+    const double slope =
+        (by_u + fabs(rho) * by_v) * p->u_error + (by_v + fabs(rho) * by_u) * p->v_error;
+    const double bend = (p->u_error + p->v_error) * (p->u_error + p->v_error) / (2 * spread);
+    const double terms = (p->u * p->u + 2 * fabs(rho * p->u * p->v) + p->v * p->v) / (2 * spread);
+    /* rho^2 is rounded once, not K times, before it cancels against 1. */
+    const double cancelled = exponent * rho * rho / spread / KP_SPLAT_K;
+    return slope + bend + KP_SPLAT_UNIT * (terms + cancelled);
+}
+
+bool kp_splat_pair_at(const kp_splat_args *args, const kp_splat_gaussian *gaussian, int64_t row,
+                      int64_t column, kp_splat_pair *pair)
+{
+    const offset dx = offset_to(column, args->width, gaussian->x, (double)args->dmax);
+    const offset dy = offset_to(row, args->height, gaussian->y, (double)args->dmax);
+    if (!(dx.inside || dx.on_edge) || !(dy.inside || dy.on_edge))
+        return false;
+
+    const double u = dx.value / gaussian->sx;
+    const double v = dy.value / gaussian->sy;
+    const double rho = gaussian->rho;
+    *pair = (kp_splat_pair){
+        .u = u, .v = v, .u_error = dx.error / gaussian->sx, .v_error = dy.error / gaussian->sy};
+    const double exponent = (u * u - 2 * rho * u * v + v * v) / (2 * (1 - rho * rho));
+    const double error = exponent_error(pair, rho, exponent);
+    if (exponent - error > UNDERFLOW_EXPONENT)
+        return false;
+
+    /* Not linearised: for a sigma near the rounding of a position, the error is the whole weight.
+     */
+    pair->weight = exp(-exponent);
+    pair->weight_error = exp(fmin(error - exponent, 0)) * -expm1(-error);
+    pair->inside = dx.inside && dy.inside;
+    pair->optional = dx.on_edge || dy.on_edge || pair->weight - pair->weight_error < KP_SPLAT_FAINT;
+    return true;
+}
+
+void kp_splat_add_term(kp_sum *sum, const kp_splat_pair *pair, kp_splat_factor factor)
+{
+    const double value = pair->inside ? pair->weight * factor.value : 0;
+    const double size = pair->weight * factor.size;
+    const double error =
+        pair->weight_error * (factor.size + factor.error) + pair->weight * factor.error;
+    if (pair->optional) {
+        /* It is allowed in full, so it does not count among the terms that make a sum drift. */
+        sum->value += (long double)value;
+        sum->slack += size + error;
+    } else {
+        kp_sum_add(sum, kp_bounded(value, error / KP_SPLAT_UNIT, 0));
+    }
+}
+
+double kp_splat_mean_reach(const kp_splat_args *args)
+{
+    enum { SAMPLES = 256 };
+    if (!args->sigmas || !args->coords || args->n == 0)
+        return 0;
+    double pixels = 0;
+    for (int64_t i = 0; i < SAMPLES; i++) {
+        const kp_splat_gaussian g = kp_splat_gaussian_at(args, i * args->n / SAMPLES);
+        pixels +=
+            (double)((g.columns.last - g.columns.first + 1) * (g.rows.last - g.rows.first + 1));
+    }
+    return pixels / SAMPLES;
+}
