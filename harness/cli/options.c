@@ -15,9 +15,14 @@ void kp_add_option(kp_parser *parser, const kp_option *option)
     parser->options[parser->count++] = *option;
 }
 
+static const char *program_of(const kp_parser *parser)
+{
+    return parser->program ? parser->program : "kernproof";
+}
+
 static void print_help(const kp_parser *parser)
 {
-    printf("Usage: kernproof %s\n\n%s\nOptions:\n", parser->usage, parser->about);
+    printf("Usage: %s %s\n\n%s\nOptions:\n", program_of(parser), parser->usage, parser->about);
     for (size_t i = 0; i < parser->count; i++) {
         const kp_option *option = &parser->options[i];
         int width = option->letter ? printf("  -%c, ", option->letter) : printf("  ");
@@ -133,10 +138,11 @@ bool kp_parse_options(kp_parser *parser, int argc, char **argv, kp_error *error)
         kp_strings_add(&parser->operands, argv[i]);
 
     if (parser->operands.count > parser->max_operands)
-        return kp_fail(error, KP_EXIT_USAGE, "unexpected \"%s\". Usage: kernproof %s",
-                       parser->operands.items[parser->max_operands], parser->usage);
+        return kp_fail(error, KP_EXIT_USAGE, "unexpected \"%s\". Usage: %s %s",
+                       parser->operands.items[parser->max_operands], program_of(parser),
+                       parser->usage);
     if (parser->operands.count < parser->min_operands)
-        return kp_fail(error, KP_EXIT_USAGE, "too few arguments. Usage: kernproof %s",
+        return kp_fail(error, KP_EXIT_USAGE, "too few arguments. Usage: %s %s", program_of(parser),
                        parser->usage);
     return true;
 }

@@ -22,6 +22,7 @@ typedef struct {
 enum { KP_MAX_OPTIONS = 48 };
 
 typedef struct {
+    const char *program; /* null for kernproof */
     const char *usage;   /* "report RESULTS... [-o DIR]" */
     const char *about;   /* a paragraph, ending in a newline */
     const char *example; /* lines, each indented by two and ending in a newline */
