@@ -19,5 +19,6 @@ include(cmake/Install.cmake)
 
 if(KP_TESTS)
     enable_testing()
+    add_subdirectory(examples)
     add_subdirectory(tests)
 endif()
