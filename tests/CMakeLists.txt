@@ -44,3 +44,5 @@ foreach(file IN LISTS plugins)
 endforeach()
 
 include(library/links.cmake)
+
+add_subdirectory(fuzz)

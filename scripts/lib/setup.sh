@@ -24,6 +24,8 @@ is_present() {
     command) type -P "$2" ;;
     header) "${CC:-cc}" -E -x c - <<<"#if !__has_include(<$2>)"$'\n#error\n#endif' ;;
     perl) perl "-M$2" -e1 ;;
+    clang) clang -E -x c - <<<"#include <$2>" ;;
+    runtime) [[ $(clang -print-file-name="libclang_rt.$2-$(uname -m).a") == /* ]] ;;
     library) [[ $("${CC:-cc}" -print-file-name="$2") == /* ]] ;;
     *) false ;;
     esac >/dev/null 2>&1
