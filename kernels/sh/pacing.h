@@ -18,14 +18,15 @@ namespace
 constexpr int SH_HASTE = 4;
 constexpr int SH_LEAD = 16;
 
-/* Called by whole warps, whose threads take `Group` directions each. `burst` is a power of two. */
+/* Called by whole warps, which take 32 * Group directions from `first` on. `burst` is a power of
+ * two. */
 template <int Group, typename R>
-__device__ __forceinline__ void sh_fetch_ahead(const R *dirs, int64_t n, unsigned burst)
+__device__ __forceinline__ void sh_fetch_ahead(const R *dirs, int64_t n, int64_t first,
+                                               unsigned burst)
 {
     constexpr int STEP = KP_PREFETCH_BYTES / sizeof(R);
     constexpr int ELEMENTS = 3 * SH_LANES * Group * SH_HASTE;
     const unsigned lane = threadIdx.x % SH_LANES;
-    const int64_t first = (kp_thread_index() - lane) * Group;
     const unsigned place = static_cast<unsigned>(first) & (burst - 1);
     if (place >= burst / SH_HASTE)
         return;

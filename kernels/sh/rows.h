@@ -50,6 +50,7 @@ struct sh_tile {
     static constexpr int PACK = SH_PACK<T, Width>;
     static constexpr int ELEMENTS = SH_LANES * Width;
     static constexpr int STEPS = kp_ceil_div(ELEMENTS, SH_LANES *CHUNK);
+    static constexpr int BATCH = STEPS < 16 ? STEPS : 16;
     static constexpr int RUN = Width % (2 * CHUNK) ? ELEMENTS : std::lcm(Width, 8 * CHUNK);
     static constexpr size_t BYTES = (ELEMENTS + (ELEMENTS / RUN - 1) * CHUNK) * sizeof(T);
 
@@ -73,7 +74,22 @@ struct sh_tile {
 
     __device__ __forceinline__ static bool has_chunk(int step)
     {
-        return (step + 1) * SH_LANES * CHUNK <= ELEMENTS || chunk(step) < ELEMENTS;
+        return (step + 1) * SH_LANES * CHUNK <= ELEMENTS ||
+               (step < STEPS && chunk(step) < ELEMENTS);
+    }
+
+    /* Issues a batch's loads before it waits for any. */
+    __device__ __forceinline__ void read_batch(const T *global, int first) const
+    {
+        kp_pack<T, CHUNK> chunks[BATCH] = {};
+#pragma unroll
+        for (int i = 0; i < BATCH; i++)
+            if (has_chunk(first + i))
+                chunks[i] = kp_load<CHUNK, KP_STREAMED>(global + chunk(first + i));
+#pragma unroll
+        for (int i = 0; i < BATCH; i++)
+            if (has_chunk(first + i))
+                kp_store(at(chunk(first + i)), chunks[i]);
     }
 
     /* Both copies go an element at a time where the tile is cut short or the tensor misaligned. */
@@ -96,15 +112,9 @@ struct sh_tile {
     __device__ __forceinline__ void read(const T *global, int rows) const
     {
         if (rows == SH_LANES && kp_is_aligned(global)) {
-            kp_pack<T, CHUNK> chunks[STEPS] = {};
 #pragma unroll
-            for (int step = 0; step < STEPS; step++)
-                if (has_chunk(step))
-                    chunks[step] = kp_load<CHUNK, KP_STREAMED>(global + chunk(step));
-#pragma unroll
-            for (int step = 0; step < STEPS; step++)
-                if (has_chunk(step))
-                    kp_store(at(chunk(step)), chunks[step]);
+            for (int first = 0; first < STEPS; first += BATCH)
+                read_batch(global, first);
         } else {
 #pragma unroll 4
             for (int i = threadIdx.x % SH_LANES; i < rows * Width; i += SH_LANES)

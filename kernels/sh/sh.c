@@ -18,7 +18,7 @@
     KP_CASE("sizes", KP_STANDARD, "n=2^14,2^17,2^20"),                               \
         KP_CASE("sizes", KP_SWEEP, "n=2^10,2^12,2^16,2^18,2^19,2^21,2^23,2^24"),     \
         KP_CASE("degrees", KP_SWEEP, "n=2^22 degree=1,2,3,5,6,7 layout=*"),          \
-        KP_CASE("degrees", KP_EDGE, "n=40 degree=* layout=* dtype=*" also),          \
+        KP_CASE("degrees", KP_EDGE, "n=47,48 degree=* layout=* dtype=*" also),       \
         KP_CASE("degrees", KP_REGIME, "n=2000 degree=* layout=* dtype=*"),           \
         KP_CASE("tiny", KP_EDGE, "n=0,1,2 layout=* dtype=f32,f16" also),             \
         KP_CASE("tiles", KP_EDGE, "n=tiles degree=2,3 layout=* dtype=f32,f16" also), \
@@ -26,12 +26,12 @@
                 .misaligned = true)
 
 /* Just over 2^31 elements of values, and of a Jacobian. */
-#define WIDE_VALUES KP_CASE("wide_index", KP_BIG_EDGE, "n=33554440 degree=8 layout=* dtype=bf16")
+#define WIDE_VALUES KP_CASE("wide_index", KP_BIG_EDGE, "n=33554448 degree=8 layout=* dtype=bf16")
 #define WIDE_JACOBIAN(also) \
     KP_CASE("wide_index", KP_BIG_EDGE, "n=11184816 degree=8 layout=* dtype=bf16" also)
 
 #define DIRECTION_CASES(also)                                                                  \
-    KP_CASE("small", KP_SMOKE, "n=328 degree=4,8 layout=* dtype=*" also),                      \
+    KP_CASE("small", KP_SMOKE, "n=336 degree=4,8 layout=* dtype=*" also),                      \
         KP_CASE("small", KP_SMOKE, "n=333 phase=none layout=* dtype=*"),                       \
         KP_CASE("unit", KP_STANDARD, "n=2^22 degree=4,8 layout=* dtype=f32,f16,bf16"),         \
         KP_CASE("unit", KP_SWEEP, "n=2^22 degree=4,8 layout=* dtype=f64"),                     \
@@ -91,7 +91,8 @@ static const kp_case forward_cases[] = {
     KP_CASE("unit", KP_STANDARD, "n=2^22 phase=none"),
     KP_CASE("unit", KP_SWEEP, "n=2^22 degree=4,8 layout=soa jacobian=1"),
     KP_CASE("tiles", KP_EDGE, "n=tiles phase=none"),
-    KP_CASE("prefetched", KP_EDGE, "n=33004 degree=2 layout=*"),
+    KP_CASE("prefetched", KP_EDGE, "n=33007,33008 degree=2 layout=*"),
+    KP_CASE("overlap", KP_EDGE, "n=225,226,241,242,249,250 degree=3 layout=soa dtype=f32,f16"),
     KP_CASE("jacobian", KP_REGIME, "n=2000 degree=4,8 layout=* dtype=* jacobian=1"),
     COMMON_CASES(" jacobian=0,1"),
     WIDE_VALUES,
@@ -146,7 +147,7 @@ static const kp_tensor stored_tensors[] = {
 };
 
 static const kp_case stored_cases[] = {
-    KP_CASE("small", KP_SMOKE, "n=328 degree=4,8 layout=* dtype=*"),
+    KP_CASE("small", KP_SMOKE, "n=336 degree=4,8 layout=* dtype=*"),
     KP_CASE("small", KP_SMOKE, "n=333 degree=3 layout=* dtype=*"),
     KP_CASE("unit", KP_STANDARD, "n=2^22 degree=4,8"),
     KP_CASE("unit", KP_SWEEP, "n=2^22 degree=4,8 layout=* dtype=f16,bf16"),

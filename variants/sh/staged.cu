@@ -53,7 +53,7 @@ __global__ void __launch_bounds__(MAX_BLOCK) forward(const kp_sh_forward_args ar
         return;
     const auto *const dirs = static_cast<const kp_compute<T> *>(args.dirs);
     if constexpr (Degree > 1)
-        sh_fetch_ahead<1>(dirs, args.n, burst);
+        sh_fetch_ahead<1>(dirs, args.n, rows.first, burst);
     const auto start = sh_start(dirs + 3 * rows.own, sh_sign(args.phase));
 
     const sh_tile<T, K> values = {own};
