@@ -7,6 +7,7 @@ option(KP_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(KP_WERROR "Treat warnings in the source as errors" OFF)
 option(KP_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 set(KP_FAMILIES "" CACHE STRING "The operation families to build, such as sh;tokens. Empty: all")
+set(KP_ENCODINGS_JSON "" CACHE FILEPATH "Answers printed by tiny-cuda-nn, for tests that skip without them")
 
 include(cmake/Compilers.cmake)
 include(cmake/Dependencies.cmake)
