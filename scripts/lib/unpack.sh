@@ -85,6 +85,7 @@ write_wrappers() {
     for program in cc gcc; do wrap "$program" gcc "${compiler[@]}"; done
     for program in c++ g++; do wrap "$program" g++ "${compiler[@]}"; done
     wrap gnuplot gnuplot-nox
+    wrap perl perl # its modules may need unpacked libraries
 }
 
 unpack_packages() {
@@ -98,14 +99,18 @@ unpack_packages() {
     link_rest /usr && write_wrappers "${programs[@]}" && touch "$PACKAGES/complete" && use_unpacked
 }
 
+# prepend VARIABLE FOLDER: puts a folder that exists on a search path, once.
+prepend() {
+    [ ! -d "$2" ] || [[ :${!1:-}: == *":$2:"* ]] || export "$1=$2${!1:+:${!1}}"
+}
+
 use_unpacked() {
-    [ -e "$PACKAGES/complete" ] && [[ $PATH != "$PACKAGES/bin:"* ]] || return 0
-    export PATH=$PACKAGES/bin:$PATH
-    export CMAKE_PREFIX_PATH=$OVERLAY/usr${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
     local folder
+    [ -e "$PACKAGES/complete" ] || return 0
+    prepend PATH "$PACKAGES/bin"
+    prepend CMAKE_PREFIX_PATH "$OVERLAY/usr"
+    prepend CMAKE_LIBRARY_PATH "$(library_folder)"
     for folder in "$OVERLAY"/usr/{share/perl5,share/perl/*,lib/*/perl5/*,lib/*/perl/*}; do
-        [ ! -d "$folder" ] || export PERL5LIB=${PERL5LIB:+$PERL5LIB:}$folder
+        prepend PERL5LIB "$folder"
     done
-    CMAKE_LIBRARY_PATH=$(library_folder)${CMAKE_LIBRARY_PATH:+:$CMAKE_LIBRARY_PATH}
-    export CMAKE_LIBRARY_PATH
 }

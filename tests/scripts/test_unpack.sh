@@ -20,6 +20,7 @@ for name in widget plotter tester; do
     ln -s "$libraries/lib$name.so.1" "$name$libraries/lib$name.so"
     cc -x c - -x none "$name$libraries/lib$name.so.1" -o "$name/usr/bin/$name" \
         <<<"int $name(void); int main(void) { return $name() != 42; }"
+    [ $name != tester ] || install -D /dev/stdin $name/usr/share/perl5/Tester.pm <<<'1;'
     dpkg-deb -Zgzip --build "$name" "$ARCHIVE/$name.deb" >/dev/null 2>&1
 done
 
@@ -39,6 +40,7 @@ exits 0 ./linked
 has stdout "widget says 42"
 
 # More packages join those that are there.
+echo 'test tester perl Tester' >>"$PROJECT/scripts/packages"
 exits 0 script test -R good
 : >"$CALLS"
 exits 0 script run
