@@ -19,7 +19,7 @@ static const char *dtype_of(const kp_row *row)
     return kp_json_text(row->params, "dtype", "f32");
 }
 
-/* Whether row `at` is the first audited one of its variant; with `dtype`, in its dtype too. */
+/* Whether the row is the first audited one of its variant; with `dtype`, in its dtype too. */
 static bool is_first(const kp_results *results, const kp_row *row, bool dtype)
 {
     for (const kp_row *earlier = row;
@@ -36,11 +36,36 @@ static bool belongs(const kp_row *row, const kp_row *first, const char *dtype)
            strcmp(row->variant, first->variant) == 0 && strcmp(dtype_of(row), dtype) == 0;
 }
 
-/* The error and the time are those of the variant's first case, which has ordinary inputs: the
- * greatest over its rows. Overflows and flushes are counted over all cases. */
+/* The row that stands for a variant: the slowest, among those in its last dtype, so that the others
+ * have a row like it. Where nothing was timed it is the last of the first case, whose inputs are
+ * ordinary. */
+static const kp_row *typical_row(const kp_results *results, const kp_row *first)
+{
+    const kp_row *typical = NULL;
+    for (size_t d = KP_COUNT(dtypes); !typical && d-- > 0;)
+        for (const kp_row *row = first; row < results->rows + results->row_count; row++)
+            if (belongs(row, first, dtypes[d]) &&
+                (row->timed ? !typical || !(row->median_us <= typical->median_us)
+                            : strcmp(row->case_name, first->case_name) == 0))
+                typical = row;
+    return typical ? typical : first;
+}
+
+static bool differs_in_dtype_alone(const kp_row *a, const kp_row *b)
+{
+    const cJSON *param = NULL;
+    cJSON_ArrayForEach (param, a->params)
+        if (strcmp(param->string, "dtype") != 0 &&
+            !cJSON_Compare(param, kp_json_get(b->params, param->string), true))
+            return false;
+    return true;
+}
+
+/* The error and the time are the typical case's. Overflows and flushes are counted over all. */
 static void append_cost(char **text, const kp_results *results, const kp_row *first,
                         const char *dtype)
 {
+    const kp_row *typical = typical_row(results, first);
     double error = (double)NAN;
     double time = (double)NAN;
     double overflows = (double)NAN;
@@ -48,9 +73,9 @@ static void append_cost(char **text, const kp_results *results, const kp_row *fi
     for (const kp_row *row = first; row < results->rows + results->row_count; row++) {
         if (!belongs(row, first, dtype))
             continue;
-        if (strcmp(row->case_name, first->case_name) == 0) {
-            error = fmax(error, row->total_rel_l2);
-            time = fmax(time, row->median_us);
+        if (differs_in_dtype_alone(row, typical)) {
+            error = row->total_rel_l2;
+            time = row->median_us;
         }
         overflows = fmax(overflows, 0) + kp_json_number(audit_of(row), "overflows");
         flushed = fmax(flushed, 0) + kp_json_number(audit_of(row), "flushed");
