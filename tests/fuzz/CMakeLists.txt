@@ -9,3 +9,6 @@ foreach(file IN LISTS targets)
     target_link_libraries(${name} PRIVATE kp_harness ${descriptions} -fsanitize=fuzzer)
     add_dependencies(fuzzers ${name})
 endforeach()
+
+target_sources(fuzz_picks PRIVATE ${PROJECT_SOURCE_DIR}/library/load.c)
+target_link_libraries(fuzz_picks PRIVATE kp_dispatch $<TARGET_NAME_IF_EXISTS:kp_tokens_emu>)

@@ -1,6 +1,7 @@
 /* A results file, through everything that reads one. */
 #include "harness/compare/compare.h"
 #include "harness/export/export.h"
+#include "harness/pick/pick.h"
 #include "harness/report/report.h"
 #include "harness/results/merge.h"
 #include "tests/fuzz/fuzz.h"
@@ -27,6 +28,12 @@ static void use(const kp_results *results, FILE *sink)
         kp_merge(&merged, &replaced, twice, &(kp_strings){(char *[]){"a", "b"}, 2}, &error),
         &error);
     kp_results_free(&merged);
+
+    cJSON *picks = NULL;
+    const kp_constraints constraints = {.max_error = HUGE_VAL, .max_workspace = HUGE_VAL};
+    if (fuzz_checked(kp_make_picks(results, 1, &constraints, &picks, &error), &error))
+        kp_print_picks(sink, picks);
+    cJSON_Delete(picks);
 
     /* Into the working folder, and without starting gnuplot each time. */
     setenv("PATH", "/nonexistent", 1);
