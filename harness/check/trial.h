@@ -44,8 +44,8 @@ bool kp_trial_stands(const kp_trial *trial);
 /* Ends it with this verdict. Returns false. */
 bool kp_trial_end(kp_trial *trial, kp_verdict verdict, const char *format, ...) KP_PRINTF(3);
 
-/* Queues one launch on trial->bench. It takes `void *` to serve as a kp_launcher. */
-kp_status kp_trial_launch(void *trial);
+/* Queues one launch on trial->bench. It takes the trial as `void *`, to serve as a kp_launcher. */
+kp_status kp_trial_launch(void *closure);
 
 /* The rest return whether the trial still stands. */
 

@@ -91,32 +91,35 @@ static kp_strings known_names(const kp_catalog *catalog, const kp_selection *sel
     return names;
 }
 
-static bool check_names(const kp_catalog *catalog, const kp_selection *selection, name_kind kind,
-                        const kp_strings *given, kp_error *error)
+static bool check_patterns(const kp_strings *given, const kp_strings *known, const char *noun,
+                           kp_error *error)
 {
-    static const char *const nouns[] = {"operation", "variant", "case",
-                                        "parameter", "tensor",  "knob"};
-    static const char *const forms[] = {
-        [PARAMETER] = "KEY=VALUE", [TENSOR] = "TENSOR=FILE", [KNOB] = "KNOB=VALUE"};
-    kp_strings known = known_names(catalog, selection, kind);
-    kp_strings patterns = forms[kind] ? (kp_strings){0} : split_patterns(given);
+    kp_strings patterns = split_patterns(given);
     bool ok = true;
-    for (size_t i = 0; ok && i < (forms[kind] ? given->count : patterns.count); i++) {
+    for (size_t i = 0; ok && i < patterns.count; i++) {
+        ok = false;
+        for (size_t k = 0; !ok && k < known->count; k++)
+            ok = kp_matches(&(kp_strings){&patterns.items[i], 1}, known->items[k]);
+        if (!ok)
+            kp_set_unknown(error, noun, patterns.items[i], known);
+    }
+    kp_strings_free(&patterns);
+    return ok;
+}
+
+static bool check_keys(const kp_strings *given, const kp_strings *known, const char *noun,
+                       const char *form, kp_error *error)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && i < given->count; i++) {
         char *key = NULL;
-        if (forms[kind] && !kp_split_pair(given->items[i], forms[kind], &key, error)) {
+        ok = kp_split_pair(given->items[i], form, &key, error) != NULL;
+        if (ok && kp_strings_find(known, key) < 0) {
+            kp_set_unknown(error, noun, key, known);
             ok = false;
-        } else {
-            const kp_strings one = {key ? &key : &patterns.items[i], 1};
-            ok = kp_strings_find(&known, one.items[0]) >= 0;
-            for (size_t k = 0; !key && !ok && k < known.count; k++)
-                ok = kp_matches(&one, known.items[k]);
-            if (!ok)
-                kp_set_unknown(error, nouns[kind], one.items[0], &known);
         }
         free(key);
     }
-    kp_strings_free(&patterns);
-    kp_strings_free(&known);
     return ok;
 }
 
@@ -145,11 +148,28 @@ static bool check_knob_values(const kp_op *op, const kp_impl *impl, const kp_str
 bool kp_check_selection(const kp_catalog *catalog, const kp_selection *selection,
                         const kp_names *names, kp_error *error)
 {
-    const kp_strings *given[] = {&selection->ops,  &selection->variants, &selection->cases,
-                                 &selection->sets, &names->inputs,       &names->knobs};
-    for (name_kind kind = OPERATION; kind <= KNOB; kind++)
-        if (!check_names(catalog, selection, kind, given[kind], error))
+    const struct {
+        const kp_strings *given;
+        const char *noun, *form;
+    } options[] = {
+        [OPERATION] = {&selection->ops, "operation", NULL},
+        [VARIANT] = {&selection->variants, "variant", NULL},
+        [CASE] = {&selection->cases, "case", NULL},
+        [PARAMETER] = {&selection->sets, "parameter", "KEY=VALUE"},
+        [TENSOR] = {&names->inputs, "tensor", "TENSOR=FILE"},
+        [KNOB] = {&names->knobs, "knob", "KNOB=VALUE"},
+    };
+    for (name_kind kind = OPERATION; kind <= KNOB; kind++) {
+        kp_strings known = known_names(catalog, selection, kind);
+        const bool ok =
+            options[kind].form
+                ? check_keys(options[kind].given, &known, options[kind].noun, options[kind].form,
+                             error)
+                : check_patterns(options[kind].given, &known, options[kind].noun, error);
+        kp_strings_free(&known);
+        if (!ok)
             return false;
+    }
     for (const kp_op *op = catalog->ops; op < catalog->ops + catalog->count; op++)
         for (size_t v = 0; kp_selects_op(selection, names, op) && v < op->variant_count; v++)
             if (kp_matches(&selection->variants, op->variants[v].about.name) &&

@@ -46,6 +46,7 @@ unchanged kernproof-out/results.previous.json
 
 # A full disk, as a limit on file size gives it.
 cp earlier.json kernproof-out/results.json
+# shellcheck disable=SC2016
 exits 3 bash -c 'ulimit -f 1; kernproof check --backend emu --op tokens_encode 2>&1 | tail -n 1 >&2; exit "${PIPESTATUS[0]}"'
 has stderr "free some space"
 unchanged

@@ -19,7 +19,7 @@ jq -r --slurpfile list list.json --argjson draws "$DRAWS" '
       + [[.variants[].knobs[]] | group_by(.name)[] | .[0].name as $name
          | (reduce .[].values as $v (.[0].values; . - (. - $v))) | select(length > 0)
          | "--knob=\($name)=\(pick([$op.name, $name, $draw]))"]
-    | join(" ")' kernproof-out/results.json >draws
+    | join(" ")' kernproof-out/results.json >draws.txt
 
 # A mix that the operation refuses is no failure; but most must run.
 ran=0
@@ -30,5 +30,5 @@ while read -r op words; do
     PATH=/nonexistent "$BUILD/kernproof" check --backend emu --op "$op" "${arguments[@]}" >stdout 2>stderr || code=$?
     [ $code = 0 ] || [ $code = 2 ] || fail "exit code $code: kernproof check --op $op $words"
     [ $code = 2 ] || ran=$((ran + 1))
-done <draws
-[ $((4 * ran)) -ge $((3 * $(wc -l <draws))) ] || fail "only $ran of $(wc -l <draws) draws ran"
+done <draws.txt
+[ $((4 * ran)) -ge $((3 * $(wc -l <draws.txt))) ] || fail "only $ran of $(wc -l <draws.txt) draws ran"
