@@ -80,10 +80,11 @@ static const kp_tensor backward_tensors[] = {
     KP_CASE("channels", KP_EDGE, SMALL "n=20 channels=1,2,4,5,16"), \
     KP_CASE("channels", KP_EDGE, "n=600 width=9 height=7 channels=7 dtype=f16,bf16"), \
     KP_CASE("points", KP_EDGE, EXACT "n=40 sigma_min=1e-6 sigma_max=1e-6,1 centres=uniform,pixels"), \
-    KP_CASE("vanishing", KP_EDGE, EXACT "n=60 sigma_min=1e-42 sigma_max=1e8 centres=pixels"), \
+    KP_CASE("extremes", KP_EDGE, EXACT "n=60 sigma_min=1e-42 sigma_max=1e30 centres=pixels"), \
     KP_CASE("flat", KP_EDGE, SMALL "n=20 sigma_min=1,1e4 sigma_max=1e4"), \
     KP_CASE("invalid", KP_EDGE, SMALL "n=36 shapes=invalid"), \
     KP_CASE("tilted", KP_EDGE, SMALL "n=20 shapes=diagonal centres=pixels rho_max=0.7,0.999999,1"), \
+    KP_CASE("knife_edge", KP_EDGE, SMALL "n=60 sigma_min=0.1 shapes=diagonal centres=pixels rho_max=0.99999994"), \
     KP_CASE("corner", KP_EDGE, "n=6 width=49 height=41 sigma_min=10 sigma_max=20 shapes=diagonal centres=corners rho_max=0.9999"), \
     KP_CASE("window", KP_EDGE, SMALL "n=40 dmax=0,0.03,0.4"), \
     KP_CASE("window_on_pixel", KP_EDGE, EXACT "n=40 centres=pixels dmax=0,0.25"), \

@@ -71,8 +71,7 @@ static void add_slope_terms(const kp_splat_args *args, const kp_splat_gaussian *
         pull_size += fabs(term);
     }
     /* A unit each for the pull and the slope, and 1 - rho^2, rounded once, up to twice over. */
-    const double rounding =
-        KP_SPLAT_UNIT * (2 + 2 * g->rho * g->rho / (1 - g->rho * g->rho) / KP_SPLAT_K);
+    const double rounding = KP_SPLAT_UNIT * (2 + 2 * kp_splat_cancellation(g->rho));
     const double u = fabs(pair->u);
     const double v = fabs(pair->v);
     for (int i = 0; i < count; i++) {

@@ -1,8 +1,7 @@
 #include "reference/splat/pair.h"
 
-/* exp(-110) is far under fp32's least subnormal, and 15 sigma lie beyond it. */
+/* exp(-110) is far under fp32's least subnormal. */
 #define UNDERFLOW_EXPONENT 110
-#define UNDERFLOW_SIGMAS 15
 
 /* Along one axis, from a centre to a pixel. */
 typedef struct {
@@ -28,6 +27,11 @@ static double offset_error(double distance, int64_t size)
     return KP_SPLAT_UNIT * (0.5 + fmin(4 * pitch_of(size), 1) + distance);
 }
 
+double kp_splat_cancellation(double rho)
+{
+    return rho * rho / (1 - rho * rho) / KP_SPLAT_K;
+}
+
 static offset offset_to(int64_t pixel, int64_t size, double centre, double dmax)
 {
     const double value = position_of(pixel, size) - centre;
@@ -37,9 +41,18 @@ static offset offset_to(int64_t pixel, int64_t size, double centre, double dmax)
     return (offset){value, error, fabs(value) <= dmax, !exact && fabs(fabs(value) - dmax) <= error};
 }
 
-static kp_splat_span span_of(double centre, double sigma, double dmax, int64_t size)
+/* The sigmas past which the weight underflows even if the quadratic form cancels as badly as
+ * exponent_error allows. Very near |rho| = 1 there is no such distance. */
+static double underflow_sigmas(double rho)
 {
-    double reach = fmin(UNDERFLOW_SIGMAS * sigma, dmax);
+    const double terms = (1 + fabs(rho)) / (1 - fabs(rho));
+    const double kept = 1 - KP_SPLAT_UNIT * (terms + kp_splat_cancellation(rho));
+    return kept > 0 ? sqrt(2 * UNDERFLOW_EXPONENT / kept) : HUGE_VAL;
+}
+
+static kp_splat_span span_of(double centre, double distance, double dmax, int64_t size)
+{
+    double reach = fmin(distance, dmax);
     reach += 2 * offset_error(reach, size);
     const double origin = position_of(0, size);
     const double first = fmax(ceil((centre - reach - origin) / pitch_of(size)), 0);
@@ -61,8 +74,9 @@ kp_splat_gaussian kp_splat_gaussian_at(const kp_splat_args *args, int64_t index)
     };
     const bool finite = isfinite(g.sx) && isfinite(g.sy) && isfinite(g.x) && isfinite(g.y);
     if (finite && g.sx > 0 && g.sy > 0 && fabs(g.rho) < 1) {
-        g.columns = span_of(g.x, g.sx, (double)args->dmax, args->width);
-        g.rows = span_of(g.y, g.sy, (double)args->dmax, args->height);
+        const double sigmas = underflow_sigmas(g.rho);
+        g.columns = span_of(g.x, sigmas * g.sx, (double)args->dmax, args->width);
+        g.rows = span_of(g.y, sigmas * g.sy, (double)args->dmax, args->height);
     }
     return g;
 }
@@ -78,9 +92,7 @@ static double exponent_error(const kp_splat_pair *p, double rho, double exponent
         (by_u + fabs(rho) * by_v) * p->u_error + (by_v + fabs(rho) * by_u) * p->v_error;
     const double bend = (p->u_error + p->v_error) * (p->u_error + p->v_error) / (2 * spread);
     const double terms = (p->u * p->u + 2 * fabs(rho * p->u * p->v) + p->v * p->v) / (2 * spread);
-    /* rho^2 is rounded once, not K times, before it cancels against 1. */
-    const double cancelled = exponent * rho * rho / spread / KP_SPLAT_K;
-    return slope + bend + KP_SPLAT_UNIT * (terms + cancelled);
+    return slope + bend + KP_SPLAT_UNIT * (terms + exponent * kp_splat_cancellation(rho));
 }
 
 bool kp_splat_pair_at(const kp_splat_args *args, const kp_splat_gaussian *gaussian, int64_t row,

@@ -35,6 +35,9 @@ typedef struct {
     double error; /* what rounding may do to it */
 } kp_splat_factor;
 
+/* The scale of 1 - rho^2, over its value: rho^2 is rounded once, not K times, before it cancels. */
+double kp_splat_cancellation(double rho);
+
 kp_splat_gaussian kp_splat_gaussian_at(const kp_splat_args *args, int64_t index);
 
 /* Returns false if the pair adds nothing, however it is rounded. */

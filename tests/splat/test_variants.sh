@@ -15,7 +15,8 @@ shows() {
 for op in splat_forward splat_backward; do
     shows $op thin_image one_pixel_axis
     shows $op invalid invalid_gaussian
-    shows $op vanishing vanishing_sigma
+    shows $op extremes extreme_sigma
+    shows $op knife_edge extreme_rho
 done
 shows splat_backward window ignores_dmax
 row naive '.case != "small" or .verdict == (if .params.dtype == "f32" then "pass" else "skip" end)'

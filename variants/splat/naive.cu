@@ -4,7 +4,7 @@
  *           and walks all the pixels. As in the source, blocks have 16 threads, there is a block
  *           for every pixel or Gaussian, so that 15 in 16 have nothing to do, and some constants
  *           are doubles.
- * Accepts:  f32, sizes that fit its 32-bit indices, and backward 3 channels.
+ * Accepts:  f32, sizes that fit its 32-bit indices, up to 2^40 pairs, and backward 3 channels.
  * Rounding: the expanded quadratic form, and one serial sum for each output.
  * Weakness: the work is pixels times Gaussians, however small they are.
  */
@@ -120,6 +120,8 @@ const char *forward_refuses(const kp_splat_args *args, const kp_context *)
         return "its source is fp32 only";
     if (args->n > INT32_MAX / BLOCK || args->height * args->width > INT32_MAX / BLOCK)
         return "its 32-bit indices end at 2^27 pixels or Gaussians";
+    if (args->n * args->height * args->width > INT64_C(1) << 40)
+        return "past 2^40 (pixel, Gaussian) pairs, one launch takes seconds to minutes";
     return nullptr;
 }
 
@@ -164,22 +166,36 @@ bool has_one_pixel_axis(const kp_splat_args *args)
     return args->height == 1 || args->width == 1;
 }
 
-bool has_invalid_gaussian(const kp_splat_args *args)
+/* Whether `test(|rho|)` holds of any Gaussian. */
+template <typename Test>
+bool on_any_rho(const kp_splat_args *args, Test test)
 {
     for (int64_t g = 0; g < args->n; g++)
-        if (!(fabsf(args->sigmas[3 * g + 2]) < 1))
+        if (test(fabsf(args->sigmas[3 * g + 2])))
             return true;
+    return false;
+}
+
+bool has_invalid_gaussian(const kp_splat_args *args)
+{
+    return on_any_rho(args, [](float rho) { return !(rho < 1); }) ||
+           on_any_axis(args, [](float sigma, float centre) {
+               return !(sigma > 0 && isfinite(sigma) && isfinite(centre));
+           });
+}
+
+/* The square of an offset in sigmas, or of sigma, passes fp32's range. */
+bool has_extreme_sigma(const kp_splat_args *args)
+{
     return on_any_axis(args, [](float sigma, float centre) {
-        return !(sigma > 0 && isfinite(sigma) && isfinite(centre));
+        return sigma > 0 && isfinite(sigma + centre) &&
+               fmaxf((fabsf(centre) + 1) / sigma, sigma) > 1e18F;
     });
 }
 
-/* The square of an offset in sigmas, or of 1/sigma, passes fp32's range. */
-bool has_vanishing_sigma(const kp_splat_args *args)
+bool has_extreme_rho(const kp_splat_args *args)
 {
-    return on_any_axis(args, [](float sigma, float centre) {
-        return sigma > 0 && isfinite(centre) && (fabsf(centre) + 1) / sigma > 1e18F;
-    });
+    return on_any_rho(args, [](float rho) { return rho < 1 && rho > 1 - 0x1p-20F; });
 }
 
 /* Past 15 sigma the weight is zero in fp32, window or no window. */
@@ -194,8 +210,11 @@ bool has_cutting_window(const kp_splat_args *args)
     KP_DEFECT("one_pixel_axis", "an axis one pixel long is placed at 0/0", has_one_pixel_axis), \
         KP_DEFECT("invalid_gaussian", "an invalid Gaussian gives NaN, or is drawn",             \
                   has_invalid_gaussian),                                                        \
-        KP_DEFECT("vanishing_sigma", "a sigma under 1e-18 overflows, and gives NaN",            \
-                  has_vanishing_sigma)
+        KP_DEFECT("extreme_sigma", "the square of a sigma under 1e-18 or over 1e18 is lost",    \
+                  has_extreme_sigma),                                                           \
+        KP_DEFECT("extreme_rho",                                                                \
+                  "within 2^-20 of |rho| = 1 the exponent cancels, and weights pass 1",         \
+                  has_extreme_rho)
 
 const kp_defect forward_defects[] = {SHARED_DEFECTS, KP_END};
 const kp_defect backward_defects[] = {
