@@ -42,10 +42,9 @@ static uint32_t wanted_uses(const planner *p)
         return UINT32_MAX;
     const bool smoke = is_suite(p, "smoke");
     if (p->settings->mode == KP_CHECK)
-        return KP_SMOKE | KP_REGIME | (smoke ? 0U : KP_STANDARD);
-    | KP_EDGE | (smoke ? 0U : KP_BIG_EDGE);
+        return KP_SMOKE | KP_EDGE | (smoke ? 0U : KP_BIG_EDGE);
     if (p->settings->mode == KP_AUDIT)
-        return KP_SMOKE | KP_REGIME;
+        return KP_SMOKE | KP_REGIME | (smoke ? 0U : KP_STANDARD);
     if (smoke)
         return KP_SMOKE;
     return KP_STANDARD | (is_suite(p, "full") ? KP_SWEEP : 0U);
