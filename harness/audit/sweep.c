@@ -20,11 +20,12 @@ bool kp_sweep_values(const kp_op *op, bool full, kp_values *values)
 {
     if (!op->about.one_argument || !op->param_count)
         return false;
-    size_t input = 0;
-    while (input + 1 < op->tensor_count && op->tensors[input].output)
-        input++;
     values->of[size_param(op)] = 1;
     void *args = kp_args_new(op, values);
+    size_t input = 0;
+    while (input + 1 < op->tensor_count &&
+           (op->tensors[input].output || !op->about.shape(args, (int)input).rank))
+        input++;
     const kp_shape row = op->about.shape(args, (int)input);
     const double bytes =
         kp_shape_count(&row) * (double)kp_dtype_size(kp_tensor_dtype(op, args, input));

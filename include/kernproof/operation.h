@@ -175,8 +175,8 @@ typedef struct kp_loader {
     /* Optional. Reads a file given by --in that is no .npy: sets parameters, fills inputs. */ \
     const char *(*load)(Args * args, int tensor, kp_loader *loader);                           \
     void (*work)(const Args *args, kp_work *work); /* optional */                              \
-    /* Each row of the only input, 2 or 4 bytes, decides its own row of the output: audits     \
-     * sweep every bit pattern. */                                                             \
+    /* Each row of the first input that is present, 2 or 4 bytes, decides its own row of the   \
+     * output: audits sweep every bit pattern. Further inputs are generated as usual. */       \
     bool one_argument;
 
 typedef struct {
