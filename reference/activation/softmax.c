@@ -1,0 +1,52 @@
+/* Softmax in double precision. A row that holds NaN or plus infinity, or only minus infinity, is
+ * NaN throughout. */
+#include "kernels/activation/activation.h"
+#include "kernproof/reference.h"
+#include "reference/activation/relative.h"
+
+typedef struct {
+    double greatest;
+    kp_truth total;
+} row_sum;
+
+static kp_truth power(const kp_softmax_args *args, int64_t index, double greatest)
+{
+    const double below = kp_read(args->x, args->dtype, index) - greatest;
+    return kp_relative_at(exp(below), below, exp(below));
+}
+
+static row_sum sum_row(const kp_softmax_args *args, int64_t row)
+{
+    const int64_t first = row * args->width;
+    double greatest = -HUGE_VAL;
+    for (int64_t i = first; i < first + args->width; i++)
+        greatest = fmax(greatest, kp_read(args->x, args->dtype, i));
+    kp_sum sum = kp_sum_start();
+    for (int64_t i = first; i < first + args->width; i++)
+        kp_sum_add(&sum, power(args, i, greatest));
+    return (row_sum){greatest, kp_sum_total(&sum)};
+}
+
+static bool softmax(const kp_softmax_args *args, int tensor, const int64_t *indices, int64_t count,
+                    kp_truth *truths)
+{
+    (void)tensor;
+    row_sum row = {0};
+    for (int64_t i = 0; i < count; i++) {
+        if (i == 0 || indices[i] / args->width != indices[i - 1] / args->width)
+            row = sum_row(args, indices[i] / args->width);
+        truths[i] = kp_div(power(args, indices[i], row.greatest), row.total);
+    }
+    return true;
+}
+
+/* Elements that are sampled from a large output seldom share a row. */
+static double cost(const kp_softmax_args *args, int tensor)
+{
+    (void)tensor;
+    return args->n * args->width > 1 << 20 ? 200 * (double)args->width : 200;
+}
+
+/* The scale counts the numerator, the denominator and the quotient apart, so K has room to spare.
+ */
+KP_REFERENCE(softmax, .k = KP_RELATIVE_K, .elements = softmax, .cost = cost);
