@@ -1,25 +1,21 @@
 #include "examples/fit_image/splatter.h"
-#include "harness/catalog/catalog.h"
+#include "harness/backend/backend.h"
 #include "harness/support/memory.h"
 #include "harness/tensors/npy.h"
-#include "kernels/splat/splat.h"
+#include "kernproof/library.h"
 
 #include <stdlib.h>
-
-enum { FORWARD, BACKWARD, PASSES };
+#include <string.h>
 
 struct splatter {
-    const kp_backend *backend;
-    kp_catalog catalog;
-    const kp_variant *variants[PASSES];
-    int32_t knobs[PASSES][KP_MAX_KNOBS];
-    kp_context contexts[PASSES];
+    const kp_backend *backend; /* for memory and copies, on a GPU or without one */
+    kp_call call;
     kp_splat_args args;
     size_t image_bytes;
     /* On the back end. */
     float *values[MODEL_TENSORS], *gradients[MODEL_TENSORS];
     float *negated_target;
-    void *blocks[2 * MODEL_TENSORS + 2 + PASSES];
+    void *blocks[2 * MODEL_TENSORS + 3];
     size_t block_count;
 };
 
@@ -42,25 +38,23 @@ static void *allocate(splatter *self, size_t bytes)
     return self->blocks[self->block_count++] = self->backend->allocate(bytes);
 }
 
-static bool find_pass(splatter *self, int pass, kp_error *error)
+/* The passes run one after the other, so one workspace serves both. */
+static bool plan_calls(splatter *self, kp_error *error)
 {
-    const kp_op *op =
-        kp_find_op(&self->catalog, pass == FORWARD ? "splat_forward" : "splat_backward", error);
-    const int position = op ? kp_find_variant(op, "tiled", error) : -1;
-    if (position < 0)
-        return false;
-    const kp_impl *impl = &op->variants[position];
-    const kp_variant *variant = self->variants[pass] = &impl->builds[self->backend->id];
-    for (size_t i = 0; i < impl->knob_count; i++)
-        self->knobs[pass][i] = impl->knobs[i].values[0];
-    kp_context *context = &self->contexts[pass];
-    *context = self->backend->context;
-    context->knobs = self->knobs[pass];
-    const char *refusal = variant->refuses(&self->args, context);
-    if (refusal)
-        return kp_fail(error, KP_EXIT_USAGE, "%s cannot do it: %s", op->about.name, refusal);
-    context->workspace_bytes = variant->workspace(&self->args, context);
-    context->workspace = allocate(self, context->workspace_bytes);
+    kp_call *call = &self->call;
+    *call = (kp_call){.stream = self->backend->context.stream,
+                      .emulate = self->backend->id == KP_EMULATED};
+    kp_choice forward;
+    kp_choice backward;
+    if (kp_splat_forward_choice(&self->args, call, &forward) != KP_OK ||
+        kp_splat_backward_choice(&self->args, call, &backward) != KP_OK)
+        return kp_fail(error, KP_EXIT_USAGE, "%s", kp_last_error());
+    fprintf(stderr, "variants: %s forward, %s backward\n", forward.variant, backward.variant);
+    call->workspace_bytes = forward.workspace_bytes > backward.workspace_bytes
+                                ? forward.workspace_bytes
+                                : backward.workspace_bytes;
+    if (call->workspace_bytes)
+        call->workspace = allocate(self, call->workspace_bytes);
     return true;
 }
 
@@ -106,9 +100,7 @@ splatter *splatter_open(const char *backend, const picture *target, int64_t n, k
                                  .dtype = KP_F32,
                                  .accumulate = 1};
     self->image_bytes = picture_size(target) * sizeof(float);
-    if (open_backend(self, backend, error) &&
-        kp_catalog_open(&self->catalog, &(kp_strings){0}, error) &&
-        find_pass(self, FORWARD, error) && find_pass(self, BACKWARD, error) &&
+    if (open_backend(self, backend, error) && plan_calls(self, error) &&
         place_tensors(self, target, error))
         return self;
     splatter_close(self);
@@ -121,13 +113,9 @@ bool splatter_differentiate(splatter *self, model *fit, float *residual, kp_erro
     for (int i = 0; i < MODEL_TENSORS; i++)
         backend->upload(self->values[i], fit->tensors[i].values, model_bytes(fit, i));
     backend->copy(self->args.image, self->negated_target, self->image_bytes);
-    for (int pass = 0; pass < PASSES; pass++) {
-        const kp_status status = self->variants[pass]->launch(&self->args, &self->contexts[pass]);
-        const char *reason = status == KP_OK ? NULL : backend->explain(status);
-        if (status != KP_OK)
-            return kp_fail(error, KP_EXIT_MACHINE, "a launch failed: %s",
-                           reason ? reason : "no reason is known");
-    }
+    if (kp_splat_forward(&self->args, &self->call) != KP_OK ||
+        kp_splat_backward(&self->args, &self->call) != KP_OK)
+        return kp_fail(error, KP_EXIT_MACHINE, "%s", kp_last_error());
     for (int i = 0; i < MODEL_TENSORS; i++)
         backend->download(fit->tensors[i].gradients, self->gradients[i], model_bytes(fit, i));
     if (residual)
@@ -141,7 +129,6 @@ void splatter_close(splatter *self)
     for (size_t i = 0; i < self->block_count; i++)
         if (self->blocks[i])
             self->backend->release(self->blocks[i]);
-    kp_catalog_free(&self->catalog);
     free(self);
 }
 
