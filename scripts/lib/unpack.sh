@@ -113,4 +113,6 @@ use_unpacked() {
     for folder in "$OVERLAY"/usr/{share/perl5,share/perl/*,lib/*/perl5/*,lib/*/perl/*}; do
         prepend PERL5LIB "$folder"
     done
+    [ ! -e "$PACKAGES/bin/git" ] ||
+        export GIT_EXEC_PATH=$OVERLAY/usr/lib/git-core GIT_TEMPLATE_DIR=$OVERLAY/usr/share/git-core/templates
 }

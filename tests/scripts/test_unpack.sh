@@ -3,6 +3,7 @@
 # shellcheck source=tests/support/cli.sh
 . "$(dirname "$0")/../support/cli.sh"
 type -P dpkg-deb >/dev/null || skip "no dpkg-deb"
+[ -x /usr/bin/gcc ] || skip "the mock packages have no compiler, and nor has the system"
 # shellcheck source=tests/scripts/mock.sh
 . "$SOURCE/tests/scripts/mock.sh"
 
