@@ -175,6 +175,16 @@ static double worst_of(const kp_findings *findings)
     return findings->of[kp_worst_tensor(findings)].worst;
 }
 
+/* Integers that are right have the same bits at every launch, unless the contract leaves some open.
+ * That holds the elements outside a sample too. */
+static bool has_one_answer(const kp_expected *sample)
+{
+    bool one = !kp_dtype_is_float(sample->rule.dtype);
+    for (int64_t i = 0; one && i < sample->count; i++)
+        one = sample->truths[i].slack != HUGE_VAL;
+    return one;
+}
+
 bool kp_trial_judge(kp_trial *trial, const char *when)
 {
     const kp_stage *stage = &trial->bench->stage;
@@ -194,8 +204,7 @@ bool kp_trial_judge(kp_trial *trial, const char *when)
             trial->digests[t] = survey.digest;
         else if (survey.digest == trial->digests[t])
             continue;
-        else if (trial->build->deterministic ||
-                 (sample->rule.exact && !kp_dtype_is_float(tensor->dtype)))
+        else if (trial->build->deterministic || has_one_answer(sample))
             unsteady = instance->op->tensors[t].name;
         findings.of[t] = (kp_tally){0};
         compare(stage, sample, &findings.of[t]);

@@ -103,3 +103,8 @@ holds '(.results | length) == 10'
 exits 1 kernproof run --backend "$BACKEND" --plugin "$PLUGINS/ragged.so" --op segments
 verdict naive pass
 row overwrites '.verdict == "fail" and .failure.tensor == "totals"'
+
+# Integers that the contract leaves open may hold anything, at each launch.
+exits 1 kernproof check --backend "$BACKEND" --plugin "$PLUGINS/open_tail.so" --op front --variant honest,one_short
+verdict honest pass
+fails one_short "only element 49, never written"
