@@ -2,6 +2,7 @@
 
 #include "harness/support/process.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static const double SHRINK_SECONDS = 4;
@@ -58,8 +59,9 @@ char *kp_shrink(kp_session *session, const kp_job *job, size_t variant)
 {
     kp_settings *settings = &session->supervisor.settings;
     const kp_op *op = &session->supervisor.catalog.ops[job->op];
-    const kp_mode mode = settings->mode;
+    const kp_settings usual = *settings;
     settings->mode = KP_CHECK;
+    settings->timeout = fmin(usual.timeout, SHRINK_SECONDS);
     search s = {session,
                 {.op = job->op, .use_case = job->use_case, .values = job->values},
                 variant,
@@ -81,6 +83,6 @@ char *kp_shrink(kp_session *session, const kp_job *job, size_t variant)
         free(sizes);
         sizes = NULL;
     }
-    settings->mode = mode;
+    *settings = usual;
     return sizes;
 }

@@ -69,3 +69,7 @@ done
 for run in "${runs[@]}"; do wait "$run"; done
 holds '.complete and (.results | length) == 2' shared/results.json
 has shared/report.html "</html>"
+
+# The search for the smallest failing size does not wait out a hang at one of them.
+exits 1 timeout 300 kernproof check --backend emu --plugin "$PLUGINS/open_tail.so" --op front --variant stalls --timeout 1000
+row stalls '.verdict == "fail"'
