@@ -78,10 +78,13 @@ static bool serve(worker *self, const kp_request *request, cJSON *reply, kp_erro
 
 int kp_worker_main(void)
 {
-    /* It goes with its parent, however that ends; the parent alone answers Ctrl-C. What a kernel
-     * prints must not mix with the results on stdout. */
+    /* It goes with its parent, however that ends; the parent alone answers Ctrl-C, and what a
+     * batch system sends to a whole job. What a kernel prints must not mix with the results on
+     * stdout. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     signal(SIGINT, SIG_IGN);
+    signal(SIGTERM, SIG_IGN);
+    signal(SIGHUP, SIG_IGN);
     dup2(STDERR_FILENO, STDOUT_FILENO);
     setvbuf(stdout, NULL, _IOLBF, 0);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});

@@ -44,6 +44,15 @@ worker_is_gone
 holds '(.complete | not) and [.results[].variant] == ["first_only"]'
 unchanged kernproof-out/results.previous.json
 
+# A batch system signals each process of a job, in any order. That is no crash of a variant.
+start_stalled
+kill -TERM "$worker"
+sleep 0.2
+kill -TERM "$run"
+wait "$run" || true
+worker_is_gone
+holds '(.complete | not) and [.results[].variant] == ["first_only"]'
+
 # A full disk, as a limit on file size gives it.
 cp earlier.json kernproof-out/results.json
 # shellcheck disable=SC2016
