@@ -5,8 +5,8 @@
 #include "harness/support/memory.h"
 #include "harness/support/version.h"
 
-#include <errno.h>
 #include <signal.h>
+#include <sys/stat.h>
 
 static const struct {
     const char *name;
@@ -63,6 +63,15 @@ static void dispatch(int argc, char **argv, kp_error *error)
     kp_strings_free(&names);
 }
 
+/* An earlier flush may have met the fault. A pipe fails only when its reader has had enough. */
+static bool output_is_lost(void)
+{
+    struct stat status;
+    return (fflush(stdout) != 0 || ferror(stdout)) &&
+           (fstat(fileno(stdout), &status) != 0 ||
+            !(S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)));
+}
+
 int main(int argc, char **argv)
 {
     /* A reader that leaves early, or a limit on file size, must not cost the run its files. */
@@ -77,10 +86,8 @@ int main(int argc, char **argv)
 
     kp_error error = {0};
     dispatch(argc - 1, argv + 1, &error);
-    errno = 0;
-    if (fflush(stdout) != 0 && errno != EPIPE && error.code == KP_EXIT_OK)
-        kp_set_error(&error, KP_EXIT_MACHINE, "cannot write to standard output: %s",
-                     strerror(errno));
+    if (output_is_lost() && error.code == KP_EXIT_OK)
+        kp_set_error(&error, KP_EXIT_MACHINE, "cannot write to standard output: is its disk full?");
     if (*error.message)
         kp_say("%s", error.message);
     return (int)error.code;

@@ -61,6 +61,9 @@ has stderr "free some space"
 unchanged
 [ -z "$(find kernproof-out -name '*.part')" ] || fail "a partial file was left"
 exits 3 bash -c 'kernproof list >/dev/full'
+exits 3 bash -c 'kernproof run --backend emu --op tokens_encode -o untold >/dev/full'
+has stderr "cannot write to standard output"
+holds .complete untold/results.json
 
 # A folder that cannot be written to is refused before any work.
 refused "cannot write earlier.json/x" "${QUICK[@]}" -o earlier.json/x
