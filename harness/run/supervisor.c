@@ -217,6 +217,8 @@ static bool follow(kp_supervisor *self, kp_job *left, cJSON **outcomes, kp_error
         }
         const bool done = kp_json_flag(message, "done");
         const bool ok = reply_is_good(message, error);
+        /* A GPU that has failed is no reason to skip a case: every later one would follow. */
+        left->optional = left->optional && !kp_json_flag(message, "faulted");
         cJSON_Delete(message);
         if (crashed)
             reap(self, true);
@@ -235,7 +237,7 @@ bool kp_supervisor_run(kp_supervisor *self, const kp_job *job, cJSON *outcomes[K
         send_request(self, KP_REQUEST_JOB, &left);
         if (follow(self, &left, outcomes, error))
             continue;
-        if (error->code != KP_EXIT_MACHINE || !job->optional)
+        if (error->code != KP_EXIT_MACHINE || !left.optional)
             return false;
         settle(&left, outcomes, -1, KP_SKIP, error->message);
         *error = (kp_error){0};

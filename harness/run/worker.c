@@ -73,7 +73,9 @@ static bool serve(worker *self, const kp_request *request, cJSON *reply, kp_erro
     const kp_executor executor = {self->backend, &self->catalog,    &request->settings,
                                   &self->names,  self->environment, {send_running, self},
                                   send_outcome};
-    return kp_execute(&executor, &request->job, error);
+    const bool ok = kp_execute(&executor, &request->job, error);
+    cJSON_AddBoolToObject(reply, "faulted", !ok && self->backend->finish());
+    return ok;
 }
 
 int kp_worker_main(void)
