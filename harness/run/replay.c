@@ -1,15 +1,27 @@
 #include "harness/run/replay.h"
 
 #include "harness/audit/sweep.h"
+#include "harness/support/utf8.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
+
+/* Whether `slash` ends an option that runs into its value, as in -I/a/b. */
+static bool follows_option(const char *word, const char *slash)
+{
+    const char *start = slash;
+    while (start > word && isalpha((unsigned char)start[-1]))
+        start--;
+    return start < slash && start > word && start[-1] == '-' &&
+           (start - 1 == word || strchr(" '\"", start[-2]));
+}
 
 /* Where an absolute path begins in a word such as /a/b, dirs=/a/b or -I/a/b; or null. */
 static const char *absolute_path_in(const char *word)
 {
     for (const char *slash = strchr(word, '/'); slash; slash = strchr(slash + 1, '/'))
-        if (slash == word || strchr("= '\"", slash[-1]) || (slash - word >= 2 && slash[-2] == '-'))
+        if (slash == word || strchr("=, '\"", slash[-1]) || follows_option(word, slash))
             return slash;
     return NULL;
 }
@@ -18,7 +30,8 @@ char *kp_command_text(const kp_strings *words, bool published)
 {
     char *command = kp_format("kernproof");
     for (size_t i = 0; i < words->count; i++) {
-        char *word = kp_format("%s", words->items[i]);
+        char *word =
+            published ? kp_printable_copy(words->items[i]) : kp_format("%s", words->items[i]);
         char *path = published ? (char *)absolute_path_in(word) : NULL;
         if (path) {
             /* A folder's path may end in a slash. */
@@ -80,6 +93,10 @@ char *kp_replay_command(const kp_session *session, const kp_job *job, size_t var
         add_pair(&words, "--knob", knob->string, kp_brief_format("%d", knob->valueint));
     if (settings->timing.warm)
         add(&words, "--cache", "warm");
+    if (settings->device)
+        add(&words, "--device", kp_brief_format("%" PRId64, settings->device).text);
+    if (settings->timeout != kp_session_defaults(settings->mode).supervisor.settings.timeout)
+        add(&words, "--timeout", kp_brief_format("%g", settings->timeout).text);
     add(&words, "--seed", kp_brief_format("%" PRIu64, settings->seed).text);
 
     char *command = kp_command_text(&words, published);

@@ -3,7 +3,9 @@
 #include "harness/catalog/plugin.h"
 #include "harness/run/execute.h"
 #include "harness/support/digest.h"
+#include "harness/support/utf8.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 static bool under_sanitizer(void)
@@ -71,7 +73,9 @@ static bool load_plugins(kp_session *session, kp_error *error)
             return false;
         cJSON *plugin = cJSON_CreateObject();
         cJSON_AddItemToArray(listed, plugin);
-        cJSON_AddStringToObject(plugin, "name", kp_base_name(path));
+        char *name = kp_printable_copy(kp_base_name(path));
+        cJSON_AddStringToObject(plugin, "name", name);
+        free(name);
         cJSON_AddStringToObject(plugin, "digest", kp_digest_hex(digest).text);
     }
     return kp_catalog_open(&supervisor->catalog, &supervisor->names.libraries, error);

@@ -1,6 +1,7 @@
 #include "harness/tensors/sources.h"
 
 #include "harness/support/digest.h"
+#include "harness/support/utf8.h"
 #include "harness/tensors/buffer.h"
 
 #include <stdlib.h>
@@ -117,7 +118,9 @@ cJSON *kp_sources_json(const kp_sources *sources, const kp_op *op)
             continue;
         inputs = inputs ? inputs : cJSON_CreateObject();
         cJSON *input = kp_json_child(inputs, op->tensors[i].name);
-        cJSON_AddStringToObject(input, "name", kp_base_name(source->path));
+        char *name = kp_printable_copy(kp_base_name(source->path));
+        cJSON_AddStringToObject(input, "name", name);
+        free(name);
         cJSON_AddStringToObject(
             input, "digest",
             kp_digest_hex(kp_digest(source->file.bytes, source->file.length)).text);

@@ -49,6 +49,15 @@ row honest ".inputs.x.digest != \"$digest\""
 exits 1 kernproof run "${DOT[@]}" --op dot --variant zeros --in "x=$odd"
 exits 1 bash -c "$(sed -n 's/^  replay: //p' stdout)"
 
+# The recorded command keeps a relative path whole, holds no absolute one, and is UTF-8.
+latin=try-2/$'\xe9'.npy
+mkdir try-2 && cp x.npy "$latin"
+exits 1 kernproof run "${DOT[@]}" --op dot --variant zeros --in "x=$latin" --timeout 90 \
+    --plugin-flags "-isystem$SCRATCH/a" --plugin-flags "-Wl,-rpath,$SCRATCH/b"
+row zeros '.failure.replay | contains("x=try-2/?.npy") and contains("--timeout 90")'
+lacks kernproof-out/results.json "$SCRATCH"
+exits 0 iconv -f UTF-8 -t UTF-8 kernproof-out/results.json
+
 bad() { refused "$1" run "${DOT[@]}" --op dot --in "x=$2" "${@:3}"; }
 head -c -5 x.npy >short.npy && bad "short.npy is cut short" short.npy
 head -c 30 x.npy >header.npy && bad "cut short in its header" header.npy
