@@ -212,25 +212,25 @@ bool kp_catalog_add(kp_catalog *catalog, const kp_plugin_entry *entry, const cha
            kp_fail(error, error->code, "%s: %s", source, error->message);
 }
 
-static bool add_library(kp_catalog *catalog, const char *path, kp_error *error)
+bool kp_catalog_load(kp_catalog *catalog, const char *path, const char *source, kp_error *error)
 {
     /* Without a slash, dlopen would search the system's folders. */
     char *local = kp_format("%s%s", strchr(path, '/') ? "" : "./", path);
     void *library = dlopen(local, RTLD_NOW | RTLD_LOCAL);
     free(local);
     if (!library)
-        return kp_fail(error, KP_EXIT_USAGE, "cannot load the plugin: %s", dlerror());
+        return kp_fail(error, KP_EXIT_USAGE, "cannot load %s: %s", source, dlerror());
     const kp_plugin_entry *entry = dlsym(library, "kp_plugin_entry_point");
     if (!entry || (entry->abi <= KP_ABI && entry->begin == entry->end))
-        return kp_fail(error, KP_EXIT_USAGE, "%s has no variant: add KP_VARIANT(...)", path);
-    return kp_catalog_add(catalog, entry, path, error);
+        return kp_fail(error, KP_EXIT_USAGE, "%s has no variant: add KP_VARIANT(...)", source);
+    return kp_catalog_add(catalog, entry, source, error);
 }
 
 bool kp_catalog_open(kp_catalog *catalog, const kp_strings *libraries, kp_error *error)
 {
     bool ok = kp_catalog_add(catalog, &kp_plugin_entry_point, "kernproof", error);
     for (size_t i = 0; ok && libraries && i < libraries->count; i++)
-        ok = add_library(catalog, libraries->items[i], error);
+        ok = kp_catalog_load(catalog, libraries->items[i], libraries->items[i], error);
     return ok;
 }
 

@@ -20,6 +20,15 @@ static bool looks_like_plain_cuda(const char *source)
     return false;
 }
 
+/* Nothing in the file says that it needs a GPU, so its author will want to know what does. */
+static void say_why_not_emulated(const char *path, const char *messages)
+{
+    const char *cause = messages ? strstr(messages, "error: ") : NULL;
+    if (cause)
+        kp_say("%s cannot be emulated. The host compiler's first %.*s", path,
+               (int)strcspn(cause, "\n"), cause);
+}
+
 static bool compile_source(const char *path, const char *source, const kp_plugin_target *target,
                            kp_compilation *result, kp_error *error)
 {
@@ -35,7 +44,10 @@ static bool compile_source(const char *path, const char *source, const kp_plugin
     kp_compilation gpu = {0};
     kp_error no_nvcc;
     const bool tried = kp_compile(path, &for_gpu, &gpu, &no_nvcc);
-    if (gpu.library || looks_like_plain_cuda(source)) {
+    const bool plain = looks_like_plain_cuda(source);
+    if (gpu.library && !plain)
+        say_why_not_emulated(path, result->messages);
+    if (gpu.library || plain) {
         kp_compilation_free(result);
         *result = gpu;
         if (!tried)

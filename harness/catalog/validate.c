@@ -49,6 +49,8 @@ bool kp_validate_variant(const kp_op *op, const kp_impl *impl, kp_error *error)
     const char *fault = NULL;
     if (op->variant_count > KP_MAX_VARIANTS)
         fault = "is one variant too many";
+    else if (strcmp(impl->about.name, "reference") == 0)
+        fault = "has the name that eval gives the true values: rename it";
     else if (impl->about.args_size > op->about.args_size)
         fault = "was built against newer arguments: upgrade kernproof";
     else if (impl->defect_count && !kp_starts_with(impl->about.name, "naive"))

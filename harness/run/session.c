@@ -66,10 +66,16 @@ static bool load_plugins(kp_session *session, kp_error *error)
                                      (int)kp_json_integer(supervisor->environment, "sm", 0),
                                      &session->plugin_flags};
     cJSON *listed = cJSON_AddArrayToObject(supervisor->environment, "plugins");
+    kp_strings *libraries = &supervisor->names.libraries;
+    if (!kp_catalog_open(&supervisor->catalog, NULL, error))
+        return false;
     for (size_t i = 0; i < session->plugins.count; i++) {
         const char *path = session->plugins.items[i];
         uint64_t digest = 0;
-        if (!kp_plugin_build(path, &target, &supervisor->names.libraries, &digest, error))
+        const size_t next = libraries->count; /* a plugin that is skipped adds none */
+        if (!kp_plugin_build(path, &target, libraries, &digest, error) ||
+            (next < libraries->count &&
+             !kp_catalog_load(&supervisor->catalog, libraries->items[next], path, error)))
             return false;
         cJSON *plugin = cJSON_CreateObject();
         cJSON_AddItemToArray(listed, plugin);
@@ -78,7 +84,7 @@ static bool load_plugins(kp_session *session, kp_error *error)
         free(name);
         cJSON_AddStringToObject(plugin, "digest", kp_digest_hex(digest).text);
     }
-    return kp_catalog_open(&supervisor->catalog, &supervisor->names.libraries, error);
+    return true;
 }
 
 bool kp_session_open(kp_session *session, kp_error *error)

@@ -61,10 +61,12 @@ exits 2 mine ""
 has stderr "was not declared in this scope"
 has stderr "it's.cu does not compile"
 exits 2 mine "-DMASK=127U -DKP_ABI=2"
-has stderr "needs plugin ABI 2, and this is 1: upgrade kernproof"
+has stderr "it's.cu: it needs plugin ABI 2, and this is 1: upgrade kernproof"
+sed 's/"mine"/"reference"/; /shift.h/d' "$plugin" >reserved.cu
+refused "reserved.cu: tokens_decode/reference has the name" list --plugin reserved.cu --plugin-flags '-DSHIFT=23 -DMASK=127'
 
 echo 'int unrelated;' >empty.cu
-refused "has no variant" list --plugin empty.cu
+refused "empty.cu has no variant" list --plugin empty.cu
 refused "is no plugin" list --plugin builds
 refused "exists already" list --plugin "$PLUGINS/wrong_values.so" --plugin "$PLUGINS/wrong_launches.so"
 
@@ -77,4 +79,7 @@ has stderr "plain.cu is skipped: it is plain CUDA"
 if kernproof --version | grep -q nvcc; then
     exits 0 plain
     row mine '.verdict == "skip" and (.reason | contains("plain CUDA"))'
+    # One intrinsic without a CPU twin is named.
+    exits 0 kernproof list tokens_decode --plugin "$plugin" --plugin-flags "-I 'my headers' -DMASK=__vabs4(127)"
+    grep -q "cannot be emulated.*__vabs4" stderr || fail "the intrinsic is not named"
 fi
