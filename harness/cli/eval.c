@@ -30,10 +30,25 @@ static bool write_truth(const kp_instance *instance, size_t t, const char *path,
     return ok;
 }
 
+/* Whether one of the first `count` pairs gives this file to another tensor. */
+static bool is_taken(const kp_op *op, const kp_strings *pairs, size_t count, int tensor,
+                     const char *path)
+{
+    for (size_t i = 0; i < count; i++) {
+        const char *other = NULL;
+        kp_error ignored;
+        const int owner = kp_named_tensor(op, pairs->items[i], &other, &ignored);
+        if (owner >= 0 && owner != tensor && kp_same_file(path, other))
+            return true;
+    }
+    return false;
+}
+
 /* Checks every --out, and with `write` fills each from the reference. */
-static bool each_output(const kp_instance *instance, const kp_strings *outputs, bool write,
+static bool each_output(const kp_instance *instance, const kp_names *names, bool write,
                         kp_error *error)
 {
+    const kp_strings *outputs = &names->outputs;
     for (size_t i = 0; i < outputs->count; i++) {
         const char *path = NULL;
         const int t = kp_named_tensor(instance->op, outputs->items[i], &path, error);
@@ -42,6 +57,11 @@ static bool each_output(const kp_instance *instance, const kp_strings *outputs, 
         if (!instance->tensors[t].written)
             return kp_fail(error, KP_EXIT_USAGE, "%s is no output of %s under these parameters",
                            instance->op->tensors[t].name, instance->op->about.name);
+        if (is_taken(instance->op, &names->inputs, names->inputs.count, t, path) ||
+            is_taken(instance->op, outputs, i, t, path))
+            return kp_fail(error, KP_EXIT_USAGE,
+                           "%s holds another tensor too: give %s a file of its own", path,
+                           instance->op->tensors[t].name);
         if (write && !write_truth(instance, (size_t)t, path, error))
             return false;
     }
@@ -92,11 +112,11 @@ static void evaluate(kp_session *session, const char *op_name, const char *varia
     if (kp_sources_open(&sources, op, &names->inputs, error) &&
         kp_single_values(op, sets, &sources, NULL, seed, &values, error) &&
         kp_instance_shape(&instance, op, &values, &sources, seed, error) &&
-        each_output(&instance, &names->outputs, false, error)) {
+        each_output(&instance, names, false, error)) {
         if (!reference)
             run_variant(session, op, variant, &values, error);
         else if (kp_instance_fill(&instance, &sources, error))
-            each_output(&instance, &names->outputs, true, error);
+            each_output(&instance, names, true, error);
     }
     kp_instance_free(&instance);
     kp_sources_close(&sources);

@@ -76,6 +76,8 @@ bad "not a regular file" .
 npy bytes.npy '<i4' '1, 2' 7 256
 refused "holds 256 at element 1, which is no u8" run --backend emu --op tokens_decode --in tokens=bytes.npy
 refused "is no output" eval dot "${DOT[@]}" --variant honest --out x=y.npy
+refused "holds another tensor too" eval dot "${DOT[@]}" --variant honest --in x=x.npy --out y=./x.npy
+gives x.npy
 refused "did you mean honest?" eval dot "${DOT[@]}" --variant honset --out y=y.npy
 
 npy right.npy '<f4' '2,' 44 -3.5
@@ -107,3 +109,4 @@ npy falling.npy '<i8' '3,' 0 3 1
 refused "never fall" eval "${RAGGED[@]}" --in offsets=falling.npy
 printf '1\nx\n' >bad.txt
 refused "bad.txt: line 2 has no number" eval "${RAGGED[@]}" --in values=bad.txt
+refused "holds another tensor too" eval "${RAGGED[@]:0:7}" --out running=both.npy --out totals=both.npy
