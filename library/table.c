@@ -24,11 +24,20 @@ static float coordinate(const kp_param *param, double value)
     return param->type == KP_PARAM_INTEGER ? OPTION_DOUBLING * doublings : doublings;
 }
 
+/* Equal options give equal keys. A collision costs only time. */
+static uint32_t add_to_key(uint32_t key, const kp_param *param, float at)
+{
+    if (param->type == KP_PARAM_SIZE || param->type == KP_PARAM_REAL)
+        return key;
+    return (key << 7 | key >> 25) + kp_float_bits(at) * 0x9E3779B1U;
+}
+
 void kp_place_of(const kp_operation *operation, const void *args, kp_place *place)
 {
     bool sized = false;
     place->count = 0;
     place->size = 0;
+    place->options = 0;
     for (const kp_param *param = operation->params; param->name; param++) {
         if (param->feeds)
             continue;
@@ -40,7 +49,8 @@ void kp_place_of(const kp_operation *operation, const void *args, kp_place *plac
             sized = true;
         }
         place->mismatch[place->count] = mismatch;
-        place->at[place->count++] = coordinate(param, value);
+        place->at[place->count] = coordinate(param, value);
+        place->options = add_to_key(place->options, param, place->at[place->count++]);
     }
 }
 
@@ -92,9 +102,16 @@ static bool bind_entry(kp_entry *entry, const kp_known_op *op, const kp_pick *pi
         double value = kp_argument_default(param);
         if (text && !kp_argument_parse(param, text, &value))
             return false;
-        *at++ = coordinate(param, value);
+        *at = coordinate(param, value);
+        entry->options = add_to_key(entry->options, param, *at++);
     }
     return true;
+}
+
+static bool comes_after(const kp_entry *a, const kp_entry *b)
+{
+    const int order = strcmp(a->pick->gpu, b->pick->gpu);
+    return order ? order > 0 : a->options > b->options;
 }
 
 size_t kp_table_bind(kp_pick_table *table, kp_entry *entries, const kp_pick *picks, size_t count)
@@ -106,7 +123,9 @@ size_t kp_table_bind(kp_pick_table *table, kp_entry *entries, const kp_pick *pic
         kp_entry entry;
         if (!op || !bind_entry(&entry, op, pick))
             continue;
-        const size_t at = table->starts[op->index + 1];
+        size_t at = table->starts[op->index + 1];
+        while (at > table->starts[op->index] && comes_after(&entries[at - 1], &entry))
+            at--;
         memmove(entries + at + 1, entries + at, (used++ - at) * sizeof *entries);
         entries[at] = entry;
         for (size_t i = op->index + 1; i <= KP_LIBRARY_MAX_OPS; i++)
@@ -136,23 +155,40 @@ typedef struct {
     double distance;
 } search;
 
-static void search_run(search *state, const kp_entry *first, double base)
+static void consider(search *state, const kp_entry *entry, double distance)
 {
     const kp_place *place = state->place;
-    for (const kp_entry *entry = first; entry < first + first->run; entry++) {
-        if (state->shunned >> entry->variant & 1)
-            continue;
-        double distance = base;
-        if (place->size < entry->from || place->size > entry->to)
-            distance += OUT_OF_RANGE;
-        for (size_t i = 0; i < place->count && distance < state->distance; i++)
-            if (entry->at[i] != place->at[i])
-                distance += (double)(place->mismatch[i] + fabsf(entry->at[i] - place->at[i]));
-        if (distance < state->distance) {
-            state->best = entry;
-            state->distance = distance;
-        }
+    if (state->shunned >> entry->variant & 1)
+        return;
+    if (place->size < entry->from || place->size > entry->to)
+        distance += OUT_OF_RANGE;
+    for (size_t i = 0; i < place->count && distance < state->distance; i++)
+        if (entry->at[i] != place->at[i])
+            distance += (double)(place->mismatch[i] + fabsf(entry->at[i] - place->at[i]));
+    if (distance < state->distance) {
+        state->best = entry;
+        state->distance = distance;
     }
+}
+
+/* Picks with the call's own options first: if one serves, no other can be nearer. */
+static void search_run(search *state, const kp_entry *first, double base)
+{
+    const kp_entry *const end = first + first->run;
+    const uint32_t options = state->place->options;
+    const kp_entry *alike = first;
+    for (const kp_entry *limit = end; alike < limit;) {
+        const kp_entry *middle = alike + (limit - alike) / 2;
+        if (middle->options < options)
+            alike = middle + 1;
+        else
+            limit = middle;
+    }
+    for (; alike < end && alike->options == options; alike++)
+        consider(state, alike, base);
+    if (state->distance > base + (double)OTHER_OPTION)
+        for (const kp_entry *entry = first; entry < end; entry++)
+            consider(state, entry, base);
 }
 
 const kp_entry *kp_table_nearest(const kp_pick_table *table, const kp_known_op *op,

@@ -11,21 +11,23 @@ typedef struct {
     float at[KP_LIBRARY_MAX_PARAMS];
     float mismatch[KP_LIBRARY_MAX_PARAMS]; /* the cost of differing at all */
     size_t count;
-    int64_t size; /* the first size, along which ranges run */
+    int64_t size;     /* the first size, along which ranges run */
+    uint32_t options; /* a hash of them */
 } kp_place;
 
 typedef struct {
     const kp_pick *pick;
     const kp_known_op *op;
     int variant; /* its position in `op` */
-    size_t run;  /* how many entries, from this one on, have its operation and GPU */
+    uint32_t options;
+    size_t run; /* how many entries, from this one on, have its operation and GPU */
     int64_t from, to;
     int32_t knobs[KP_MAX_KNOBS];
     float at[KP_LIBRARY_MAX_PARAMS];
 } kp_entry;
 
 typedef struct {
-    const kp_entry *entries; /* grouped by operation */
+    const kp_entry *entries; /* by operation, then GPU, then `options` */
     size_t starts[KP_LIBRARY_MAX_OPS + 1];
 } kp_pick_table;
 
