@@ -179,7 +179,7 @@ void kp_stage_arm(kp_stage *stage, size_t workspace_bytes, uint8_t poison)
 {
     stage->poison = poison;
     stage->workspace_bytes = workspace_bytes;
-    if (stage->exact) {
+    if (stage->exact && !stage->keeps_workspace) {
         if (stage->workspace)
             stage->backend->release(stage->workspace);
         stage->workspace = kp_allocated(stage->backend->allocate(workspace_bytes));
@@ -189,7 +189,7 @@ void kp_stage_arm(kp_stage *stage, size_t workspace_bytes, uint8_t poison)
         if (stage->placed[t])
             poison_region(stage, stage->placed[t], tensor->bytes, !tensor->read);
     }
-    poison_region(stage, stage->workspace, workspace_bytes, true);
+    poison_region(stage, stage->workspace, workspace_bytes, !stage->keeps_workspace);
     kp_stage_restore(stage);
 }
 

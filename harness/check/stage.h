@@ -19,7 +19,8 @@ typedef struct {
     char *workspace;
     size_t workspace_bytes;
     uint8_t poison;
-    void *args; /* with the placed pointers */
+    bool keeps_workspace; /* arming leaves it as the last launch did */
+    void *args;           /* with the placed pointers */
 } kp_stage;
 
 /* Refuses, with exit code 3, a case that would not fit. It needs only the shapes. */

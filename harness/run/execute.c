@@ -2,6 +2,7 @@
 
 #include "harness/audit/audit.h"
 #include "harness/audit/sweep.h"
+#include "harness/check/sequel.h"
 #include "harness/support/memory.h"
 #include "harness/tensors/buffer.h"
 #include "harness/timing/tune.h"
@@ -21,6 +22,7 @@ typedef struct {
     kp_sources sources;
     kp_instance instance;
     kp_bench bench;
+    kp_sequel sequel;
     entrant *entrants; /* those that take the case */
     size_t count;
     size_t most_workspace;
@@ -48,6 +50,12 @@ static bool is_timed(const execution *x)
 {
     const kp_mode mode = x->executor->settings->mode;
     return x->executor->backend->gpu && (mode == KP_RUN || mode == KP_AUDIT) && !x->job->sweep;
+}
+
+static bool has_sequel(const execution *x)
+{
+    return x->executor->settings->mode == KP_CHECK && !x->executor->names->inputs.count &&
+           x->instance.op->cases[x->job->use_case].uses & KP_SMOKE;
 }
 
 /* The plan has checked these names and values. */
@@ -119,6 +127,8 @@ static bool set_up(execution *x, kp_error *error)
         if (x->instance.tensors[t].written &&
             !kp_expect_sample(&x->bench.expected[t], &x->instance, t, error))
             return false;
+    if (has_sequel(x) && !kp_sequel_make(&x->sequel, &x->instance, &x->job->values, error))
+        return false;
     const char *fault = backend->finish();
     return !fault ||
            kp_fail(error, KP_EXIT_MACHINE, "the GPU failed before any variant ran: %s", fault);
@@ -160,7 +170,7 @@ static bool try_alone(execution *x, entrant *e, kp_error *error)
         return true;
     }
 
-    const bool stands = kp_trial_check(trial);
+    const bool stands = kp_trial_check(trial) && kp_sequel_check(&x->sequel, trial);
     if (settings->mode == KP_AUDIT && trial->judged && trial->verdict != KP_CRASH)
         e->audit = kp_audit(trial, watcher);
     if (!stands || !is_timed(x))
@@ -247,6 +257,7 @@ bool kp_execute(const kp_executor *executor, const kp_job *job, kp_error *error)
     for (size_t t = 0; t < KP_MAX_TENSORS; t++)
         kp_expected_free(&x.bench.expected[t]);
     kp_stage_close(&x.bench.stage);
+    kp_sequel_free(&x.sequel);
     kp_instance_free(&x.instance);
     kp_sources_close(&x.sources);
     return ok;

@@ -108,3 +108,11 @@ row overwrites '.verdict == "fail" and .failure.tensor == "totals"'
 exits 1 kernproof check --backend "$BACKEND" --plugin "$PLUGINS/open_tail.so" --op front --variant honest,one_short
 verdict honest pass
 fails one_short "only element 49, never written"
+
+# What a launch keeps from the one before is right until the inputs change.
+exits 1 kernproof check --backend "$BACKEND" --plugin "$PLUGINS/wrong_memory.so" --op dot
+fails caches "keeps something from its last launch"
+fails trusts_flag "keeps something from its last launch"
+verdict with_no_fault pass
+exits 1 bash -c "$(sed -n 's/^  replay: //p' stdout | tail -n 1)"
+fails trusts_flag "keeps something from its last launch"
