@@ -87,6 +87,29 @@ char *kp_json_scalar_text(const cJSON *item)
     return item ? kp_allocated(cJSON_PrintUnformatted(item)) : kp_format("null");
 }
 
+static void set_syntax_error(kp_error *error, const char *path, const char *text, size_t length,
+                             const char *stop)
+{
+    enum { SHOWN = 24 };
+    size_t line = 1;
+    for (const char *c = text; c < stop; c++)
+        line += *c == '\n';
+    if (text[strspn(text, " \t\r\n")] == '\0' && strlen(text) == length)
+        kp_set_error(error, KP_EXIT_USAGE, "%s is not valid JSON: it is empty", path);
+    else if (strlen(text) < length)
+        kp_set_error(error, KP_EXIT_USAGE,
+                     "%s is not valid JSON: it is binary, or UTF-16 without a byte-order mark; "
+                     "save it as UTF-8",
+                     path);
+    else if (stop >= text + length)
+        kp_set_error(error, KP_EXIT_USAGE, "%s is not valid JSON: it is cut short at line %zu",
+                     path, line);
+    else
+        kp_set_error(error, KP_EXIT_USAGE,
+                     "%s is not valid JSON: the syntax is wrong at line %zu, at \"%.*s\"", path,
+                     line, (int)fmin(SHOWN, (double)strcspn(stop, "\r\n")), stop);
+}
+
 bool kp_json_read(const char *path, cJSON **root, kp_error *error)
 {
     char *text = NULL;
@@ -95,13 +118,8 @@ bool kp_json_read(const char *path, cJSON **root, kp_error *error)
         return false;
     const char *stop = text;
     *root = cJSON_ParseWithLengthOpts(text, length + 1, &stop, true);
-    if (!*root) {
-        size_t line = 1;
-        for (const char *c = text; c < stop; c++)
-            line += *c == '\n';
-        kp_set_error(error, KP_EXIT_USAGE, "%s is not valid JSON: %s at line %zu", path,
-                     stop >= text + length ? "it is cut short" : "the syntax is wrong", line);
-    }
+    if (!*root)
+        set_syntax_error(error, path, text, length, stop);
     free(text);
     return *root != NULL;
 }

@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# A results file as editors and Windows shells save it gives the same rows.
+# shellcheck source=tests/support/cli.sh
+. "$(dirname "$0")/../support/cli.sh"
+
+jq '.results[0].variant = "été"' "$SOURCE/tests/fuzz/seeds/results/timed.json" >plain.json
+exits 0 kernproof export plain.json --csv plain.csv
+has plain.csv "été"
+
+# Each takes the file on its standard input.
+same() {
+    cat >saved.json
+    exits 0 kernproof export saved.json --csv saved.csv
+    cmp -s plain.csv saved.csv || fail "the rows differ"
+}
+bad() {
+    cat >saved.json
+    refused "$1" export saved.json --csv saved.csv
+}
+marked() { printf '\357\273\277' && sed 's/$/\r/' plain.json; }
+
+sed 's/$/\r/' plain.json | same
+marked | same
+marked | iconv -f UTF-8 -t UTF-16LE | same
+marked | iconv -f UTF-8 -t UTF-16BE | same
+{ cat plain.json && printf '\r\n\n \n'; } | same
+jq 'to_entries | reverse | from_entries | .results[] |= (to_entries | reverse | from_entries)' plain.json | same
+
+iconv -f UTF-8 -t UTF-16LE plain.json | bad "UTF-16 without a byte-order mark"
+marked | iconv -f UTF-8 -t UTF-16LE | head -c -1 | bad "damaged UTF-16"
+sed 's/"version": 1/"version": NaN/' plain.json | bad 'at line 3, at "NaN,"'
+echo | bad "it is empty"
