@@ -8,6 +8,7 @@ option(KP_WERROR "Treat warnings in the source as errors" OFF)
 option(KP_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 set(KP_FAMILIES "" CACHE STRING "The operation families to build, such as sh;tokens. Empty: all")
 set(KP_ENCODINGS_JSON "" CACHE FILEPATH "Answers printed by tiny-cuda-nn, for tests that skip without them")
+set(KP_CP2K_TASKS "" CACHE PATH "A folder of CP2K's sample .task files, for a test that skips without it")
 
 include(cmake/Compilers.cmake)
 include(cmake/Dependencies.cmake)

@@ -1,0 +1,184 @@
+/* grid/columns: a warp takes a task, and its lanes climb neighbouring columns of the grid.
+ * Idea:     a point costs one step of Horner's rule for each power of z, and no exponential: see
+ *           walk.h. Tasks are grouped by degree, so that the coefficients stay in registers, and
+ * the transforms are the factored ones. Accepts:  any cell and any radius; momenta as `factored`
+ * does. Rounding: collocate adds in any order. Integrate sums in a fixed one. Weakness: collocate
+ * still makes an atomic add to global memory for each point. A few very large tasks leave most of
+ * the GPU idle, and degrees past 6 keep their sums in local memory.
+ */
+#include "variants/grid/spread.h"
+
+namespace
+{
+
+constexpr int MAX_WARPS = 8;
+const kp_knob knobs[] = {KP_KNOB("warps", 4, 1, 2, MAX_WARPS), KP_END};
+
+/* Where a warp turns its lanes' sums into moments: 32 powers (y, z) at a time, for each x. */
+template <int Group>
+struct staging {
+    double sums[degrees<Group>::FIXED ? triangle(Group + 1) : 32][WIDE + 1];
+    double at[WIDE];
+};
+
+/* The job of a walk that sums the potential times the Gaussian times each monomial. */
+template <int Group>
+struct gatherer : degrees<Group> {
+    using degrees<Group>::degree;
+    static constexpr int TOP = degrees<Group>::TOP;
+    static constexpr int UNROLL = degrees<Group>::UNROLL;
+    const double *grid;
+    double *moments; /* they start at zero */
+    staging<Group> &stage;
+    double by_yz[triangle(TOP + 1)]; /* the power (y, z) is at triangle(y + z) + z */
+
+    __device__ gatherer(const task_list &list, const placed_task &task, const double *potential,
+                        staging<Group> &own)
+        : degrees<Group>{static_cast<int>(task.degree)}, grid(potential),
+          moments(list.polynomials + task.start), stage(own)
+    {
+    }
+
+    __device__ void begin(const rung &)
+    {
+#pragma unroll UNROLL
+        for (int i = 0; i < triangle(degree() + 1); i++)
+            by_yz[i] = 0;
+    }
+
+    template <typename Column>
+    __device__ void take(const rung &y, Column &points)
+    {
+        double by_z[TOP + 1] = {};
+        points.template climb<4>([&](double at, double weight, int place, bool inside) {
+            double term = (inside ? __ldg(&grid[place]) : 0) * weight;
+#pragma unroll UNROLL
+            for (int z = 0; z <= degree(); z++, term *= at)
+                by_z[z] += term;
+        });
+        double power = y.weight;
+#pragma unroll UNROLL
+        for (int k = 0; k <= degree(); k++, power *= y.at)
+#pragma unroll UNROLL
+            for (int z = 0; z <= degree(); z++)
+                if (k + z <= degree())
+                    by_yz[triangle(k + z) + z] += by_z[z] * power;
+    }
+
+    /* One lane alone adds to each moment, so the atomic adds keep their order. */
+    __device__ void add_powers_of_x(int i)
+    {
+        const int row = triangle_row(i);
+        double terms[WIDE];
+#pragma unroll
+        for (int x = 0; x < WIDE; x++)
+            terms[x] = stage.sums[lane_index()][x];
+#pragma unroll UNROLL
+        for (int power = 0; power <= degree(); power++) {
+            double sum = 0;
+#pragma unroll
+            for (int x = 0; x < WIDE; x++) {
+                sum += terms[x];
+                terms[x] *= stage.at[x];
+            }
+            if (row + power <= degree())
+                atomicAdd(&moments[kp_grid_triples(row + power - 1) + i], sum);
+        }
+    }
+
+    __device__ void end(const rung &x)
+    {
+        const int count = triangle(degree() + 1);
+        for (int first = 0; first < count; first += 32) {
+            __syncwarp();
+            if (lane_index() < WIDE)
+                stage.at[lane_index()] = x.at;
+#pragma unroll UNROLL
+            for (int i = first; i < min(count, first + 32); i++) {
+                double sum = by_yz[i];
+                sum += __shfl_xor_sync(KP_ALL_LANES, sum, WIDE);
+                sum += __shfl_xor_sync(KP_ALL_LANES, sum, 2 * WIDE);
+                if (lane_index() < WIDE)
+                    stage.sums[i - first][lane_index()] = sum * x.weight;
+            }
+            __syncwarp();
+            if (first + lane_index() < count)
+                add_powers_of_x(first + lane_index());
+        }
+    }
+};
+
+template <int Group>
+struct gathering_memory {
+    ladder table;
+    staging<Group> stage;
+};
+
+template <int Group, bool Diagonal>
+__global__ void __launch_bounds__(32 * MAX_WARPS, resident_warps(Group) / MAX_WARPS)
+    spread_tasks(const __grid_constant__ lattice cell, task_list list, double *grid)
+{
+    KP_SHARED_DYNAMIC(tables, ladder);
+    if (kp_thread_index() / 32 >= *list.count)
+        return;
+    const placed_task &task = list.tasks[kp_thread_index() / 32];
+    spreader<Group> job(list, task, grid);
+    walk<Diagonal>(tables[threadIdx.x / 32], cell, whole_grid{}, task.box, job);
+}
+
+template <int Group, bool Diagonal>
+__global__ void __launch_bounds__(32 * MAX_WARPS, resident_warps(Group) / MAX_WARPS)
+    gather_tasks(const __grid_constant__ lattice cell, task_list list, const double *grid)
+{
+    KP_SHARED_DYNAMIC(memories, gathering_memory<Group>);
+    if (kp_thread_index() / 32 >= *list.count)
+        return;
+    const placed_task &task = list.tasks[kp_thread_index() / 32];
+    gathering_memory<Group> &own = memories[threadIdx.x / 32];
+    gatherer<Group> job(list, task, grid, own.stage);
+    walk<Diagonal>(own.table, cell, whole_grid{}, task.box, job);
+}
+
+kp_status collocate(const kp_grid_args *args, const kp_context *context)
+{
+    const int warps = context->knobs[0];
+    return collocate_groups(
+        args, context, [&](auto group, auto diagonal, const task_list &list, int64_t most) {
+            return kp_launch(spread_tasks<decltype(group)::value, decltype(diagonal)::value>,
+                             kp_ceil_div(most, warps), 32 * warps, warps * sizeof(ladder), context,
+                             lattice_of(args->frame), list, args->grid);
+        });
+}
+
+kp_status integrate(const kp_grid_args *args, const kp_context *context)
+{
+    const int warps = context->knobs[0];
+    const batch b = lay_out(args, context->workspace);
+    KP_TRY(start_batch(args, b, true, context));
+    KP_TRY(each_group(args, b, [&](auto group, auto diagonal, const task_list &list, int64_t most) {
+        constexpr int GROUP = decltype(group)::value;
+        return kp_launch(gather_tasks<GROUP, decltype(diagonal)::value>, kp_ceil_div(most, warps),
+                         32 * warps, warps * sizeof(gathering_memory<GROUP>), context,
+                         lattice_of(args->frame), list, args->grid);
+    }));
+    if (needs_substitution(args))
+        KP_TRY(substitute<true>(args, b.starts, b.substitution, b.on_grid, b.cartesian, context));
+    KP_TRY(launch_teams(moments_to_pairs<>, plan_teams(args, false), args, context, b.cartesian,
+                        b.starts, args->hab));
+    if (!args->with_forces)
+        return KP_OK;
+    KP_TRY(launch_teams(moments_to_forces<>, plan_teams(args, true), args, context, b.cartesian,
+                        b.starts, b.virials));
+    return sum_virials(args, b.virials, context);
+}
+
+} // namespace
+
+KP_VARIANT(collocate, .name = "columns",
+           .summary = "a warp a task, one axis at a time, atomic adds to the grid",
+           .improves_on = "naive", .knobs = knobs, .refuses = refuses_large_tables,
+           .workspace = batch_bytes, .launch = collocate);
+KP_VARIANT(integrate, .name = "columns",
+           .summary = "a warp a task, one axis at a time, moments in registers",
+           .improves_on = "naive", .deterministic = true, .knobs = knobs,
+           .refuses = refuses_large_tables, .workspace = batch_bytes, .launch = integrate);
