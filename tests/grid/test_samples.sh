@@ -1,0 +1,8 @@
+#!/usr/bin/env bash
+# CP2K's twelve sample tasks, on emu.
+# shellcheck source=tests/support/cli.sh
+. "$(dirname "$0")/../support/cli.sh"
+# shellcheck source=tests/grid/samples.sh
+. "$SOURCE/tests/grid/samples.sh"
+
+check_samples "$SAMPLES" emu
