@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # .task files through the program: what they fill, how they may be saved, and how they are refused.
-# shellcheck source=tests/support/cli.sh
+# shellcheck disable=SC2016 source=tests/support/cli.sh
 . "$(dirname "$0")/../support/cli.sh"
 
 cp "$SOURCE/tests/fuzz/seeds/task/small.task" .

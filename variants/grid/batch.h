@@ -23,6 +23,9 @@ struct degrees {
     static constexpr int UNROLL = FIXED ? triangle(UNROLLED_DEGREE + 1) : 1;
     int given;
 
+    __device__ explicit degrees(int64_t own) : given(static_cast<int>(own))
+    {
+    }
     __device__ int degree() const
     {
         return FIXED ? Group : given;

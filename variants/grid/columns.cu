@@ -34,8 +34,8 @@ struct gatherer : degrees<Group> {
 
     __device__ gatherer(const task_list &list, const placed_task &task, const double *potential,
                         staging<Group> &own)
-        : degrees<Group>{static_cast<int>(task.degree)}, grid(potential),
-          moments(list.polynomials + task.start), stage(own)
+        : degrees<Group>(task.degree), grid(potential), moments(list.polynomials + task.start),
+          stage(own)
     {
     }
 
@@ -53,16 +53,20 @@ struct gatherer : degrees<Group> {
         points.template climb<4>([&](double at, double weight, int place, bool inside) {
             double term = (inside ? __ldg(&grid[place]) : 0) * weight;
 #pragma unroll UNROLL
-            for (int z = 0; z <= degree(); z++, term *= at)
+            for (int z = 0; z <= degree(); z++) {
                 by_z[z] += term;
+                term *= at;
+            }
         });
         double power = y.weight;
 #pragma unroll UNROLL
-        for (int k = 0; k <= degree(); k++, power *= y.at)
+        for (int k = 0; k <= degree(); k++) {
 #pragma unroll UNROLL
             for (int z = 0; z <= degree(); z++)
                 if (k + z <= degree())
                     by_yz[triangle(k + z) + z] += by_z[z] * power;
+            power *= y.at;
+        }
     }
 
     /* One lane alone adds to each moment, so the atomic adds keep their order. */

@@ -18,8 +18,7 @@ struct spreader : degrees<Group> {
     double by_yz[triangle(TOP + 1)]; /* the power (y, z) is at triangle(y + z) + z */
 
     __device__ spreader(const task_list &list, const placed_task &task, double *target)
-        : degrees<Group>{static_cast<int>(task.degree)}, polynomial(list.polynomials + task.start),
-          sums(target)
+        : degrees<Group>(task.degree), polynomial(list.polynomials + task.start), sums(target)
     {
     }
 

@@ -96,12 +96,15 @@ __device__ inline void fill_row(const expansion &x, int axis, int a, int b)
     for (int k = 0; k <= x.degree; k++)
         row[k] = 0;
     double power_a = 1;
-    for (int u = 0; u <= a; u++, power_a *= x.pair.shift[0][axis]) {
+    for (int u = 0; u <= a; u++) {
         double power_b = 1;
-        for (int v = 0; v <= b; v++, power_b *= x.pair.shift[1][axis])
+        for (int v = 0; v <= b; v++) {
             if (a - u + b - v <= x.degree)
                 row[a - u + b - v] +=
                     power_a * power_b * TABLES.binomials[a][u] * TABLES.binomials[b][v];
+            power_b *= x.pair.shift[1][axis];
+        }
+        power_a *= x.pair.shift[0][axis];
     }
 }
 
