@@ -133,13 +133,21 @@ inline job_list lay_out_jobs(const splat_scene &scene, splat_bins *bins, int64_t
     return {cursor->take<tile_job>(tiles + budget), tiles, static_cast<int>(budget)};
 }
 
-/* A Gaussian seen from a tile: at its pixel (i, j), t = t0 + t_by_x i + t_by_y j and v = v0 +
- * v_by_y j. */
+/* A Gaussian seen from a tile. */
 template <int G>
 struct alignas(16) local_gaussian {
-    float t0, v0;
+    float t_left; /* t_by_x dx, at the first column */
+    float dy_top;
     float t_by_x, t_by_y, v_by_y;
     float color[G];
+
+    /* t and v at the start of a row. The row's own offset is formed first: if t were stepped down
+     * from the corner, a tiny sy would make t_by_y dy so large that t_left were lost beside it. */
+    __device__ float2 start_of(int row) const
+    {
+        const float dy = dy_top + static_cast<float>(row);
+        return make_float2(fmaf(t_by_y, dy, t_left), v_by_y * dy);
+    }
 };
 
 /* A window on a tile has bit i for each column inside it, and bit TILE + j for each row. */
@@ -211,8 +219,7 @@ struct tile_view {
                          : window_bits(scene.x, r.x, corner.x) | window_bits(scene.y, r.y, corner.y)
                                                                      << TILE;
 
-        local_gaussian<G> local = {
-            fmaf(r.t_by_x, dx, r.t_by_y * dy), r.v_by_y * dy, r.t_by_x, r.t_by_y, r.v_by_y, {}};
+        local_gaussian<G> local = {r.t_by_x * dx, dy, r.t_by_x, r.t_by_y, r.v_by_y, {}};
 #pragma unroll
         for (int c = 0; c < G; c++)
             local.color[c] = r.color[c];

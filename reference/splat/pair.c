@@ -113,8 +113,7 @@ bool kp_splat_pair_at(const kp_splat_args *args, const kp_splat_gaussian *gaussi
     if (exponent - error > UNDERFLOW_EXPONENT)
         return false;
 
-    /* Not linearised: for a sigma near the rounding of a position, the error is the whole weight.
-     */
+    /* Not linearised: at a sigma near a position's rounding, the error is the whole weight. */
     pair->weight = exp(-exponent);
     pair->weight_error = exp(fmin(error - exponent, 0)) * -expm1(-error);
     pair->inside = dx.inside && dy.inside;

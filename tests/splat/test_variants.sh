@@ -30,6 +30,11 @@ for variant in tiled warp; do
     row $variant '.case != "corner" or .error.rel_l2 < 5e-3'
 done
 
+# These seeds hold a tilted Gaussian of a vanishing sy, whose sx keeps it from its tile's edge.
+for seed in 4 13; do
+    check 0 --op 'splat_*' --variant tiled --case extremes --seed $seed
+done
+
 # A copy of the tiled kernels that cuts at 4 sigma fails in every dtype.
 check 1 --plugin "$PLUGINS/splat_four_sigma.so" --op 'splat_*' --variant four_sigma --case small
 row four_sigma '.verdict == "fail" and .error.worst > 1'

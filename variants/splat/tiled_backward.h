@@ -43,12 +43,10 @@ __device__ __forceinline__ moments<G> sum_tile(const tile_row<G> *grads, const l
     moments<G> sums = {};
 #pragma unroll 2
     for (int row = 0; row < TILE; row++) {
-        const auto y = static_cast<float>(row);
         tile_row<G> grad;
         copy_wide(&grad, &grads[row]);
         const unsigned columns = Windowed ? window_row(window, row) : WHOLE_TILE;
-        const float v = fmaf(g.v_by_y, y, g.v0);
-        const float t0 = fmaf(g.t_by_y, y, g.t0);
+        const auto [t0, v] = g.start_of(row);
         row_moments along = {};
 #pragma unroll
         for (int i = 0; i < TILE; i++) {

@@ -43,8 +43,7 @@ __device__ __forceinline__ void draw(const forward_shared<G> &shared, int count,
         local_gaussian<G> g;
         copy_wide(&g, &shared.walk.gaussians[mine]);
         const unsigned columns = Windowed ? window_row(shared.walk.windows[mine], row) : WHOLE_TILE;
-        const float v = fmaf(g.v_by_y, static_cast<float>(row), g.v0);
-        const float t0 = fmaf(g.t_by_y, static_cast<float>(row), g.t0);
+        const auto [t0, v] = g.start_of(row);
 #pragma unroll
         for (int i = 0; i < TILE; i++) {
             const float t = i ? fmaf(g.t_by_x, static_cast<float>(i), t0) : t0;

@@ -1,6 +1,6 @@
 /* splat/warp: a team of lanes shares one Gaussian's pixels, and reduces its sums with shuffles.
  * Idea:     in naive, a thread visits every pixel. Here lanes visit only the rows of the box, and
- * of each row the part inside the ellipse. Gaussians are binned first (bins.h), so that
+ *           of each row the part inside the ellipse. Gaussians are binned first (bins.h), so that
  *           neighbouring teams read the same pixels, and the image's gradient is repacked to 16
  *           bytes a pixel. Where Gaussians are few, several teams take turns at the rows of each.
  * Accepts:  any image, 1 to 16 channels, up to 2^30 Gaussians, and pointers of any alignment.
