@@ -20,6 +20,19 @@ __device__ __forceinline__ float gaussian(float u)
     return exponential<float>(-0.5F * u * u);
 }
 
+/* The tail is the Gaussian times a smooth factor, fitted here in s = a / (1 + a), a = 3/8 |u|. It
+ * has underflowed by |u| = 14. */
+__device__ __forceinline__ float gaussian_cdf(float u)
+{
+    const float distance = fminf(fabsf(u), 14);
+    const float t = kp_fast_reciprocal(fmaf(0.375F, distance, 1));
+    const float fit =
+        polynomial(0.375F * distance * t, 1.0F, -1.12767875F, 0.299697787F, 0.245951116F,
+                   -0.0642654821F, 0.025262095F, -0.232416227F, 0.204248622F, -0.0515494086F);
+    const float tail = 0.5F * t * fit * gaussian(distance);
+    return u < 0 ? tail : 1 - tail;
+}
+
 /* `left` and `right` are the distances from the ends, 1 + u and 1 - u. */
 __device__ __forceinline__ float quartic(float left, float right)
 {
@@ -52,7 +65,7 @@ __device__ __forceinline__ float curve_at(float x, const kp_curve_args &args)
     case KP_CURVE_SMOOTHSTEP:                     return x * x * fmaf(-2, x, 3);
     case KP_CURVE_SMOOTHSTEP_DERIVATIVE:          return 6 * x * (1 - x);
     case KP_CURVE_SMOOTHSTEP_2ND_DERIVATIVE:      return fmaf(-12, x, 6);
-    case KP_CURVE_GAUSSIAN_CDF:                   return normcdff(u);
+    case KP_CURVE_GAUSSIAN_CDF:                   return gaussian_cdf(u);
     case KP_CURVE_GAUSSIAN_CDF_APPROX:            return logistic<float>(RATE * inv_radius * x);
     case KP_CURVE_GAUSSIAN_CDF_APPROX_DERIVATIVE: return RATE * inv_radius * x * (1 - x);
     case KP_CURVE_GAUSSIAN_PDF:                   return PEAK * inv_radius * gaussian(u);
