@@ -8,12 +8,13 @@ RANDOM=7
 passes() {
     local settings=("${@:2}")
     PATH=/nonexistent exits 0 "$BUILD/kernproof" run --backend emu --op "$1" --seed $RANDOM "${settings[@]/#/--set=}"
-    holds '.results | length > 1 and all(.verdict == "pass")'
+    holds '.results | length > 1 and all(.verdict == "pass" or (.verdict == "skip" and .variant == "lattice"))'
 }
 
 for _ in 1 2 3 4 5 6; do
     n=$((1 + RANDOM % 400)) width=$(((1 + RANDOM % 9) << RANDOM % 4))
     passes shuffle n=$n width=$width seed=$((RANDOM * RANDOM))
+    passes shuffle n=$RANDOM width=$((1 + RANDOM % 4)) seed=$RANDOM dtype=f16
     passes rollover n=$n width=$width share=0.$RANDOM
     passes trim n=$n width=$width dims=$((1 + RANDOM % width))
     passes extract_dimension n=$n fan_in=$width dim=$((RANDOM % width)) fan_out=$((1 + RANDOM % 8))

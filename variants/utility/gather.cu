@@ -5,6 +5,7 @@
  * Rounding: exact.
  * Weakness: memory is fetched in sectors, so a shuffle of short rows reads more than it uses.
  */
+#include "kernels/utility/pieces.h"
 #include "kernels/utility/values.h"
 #include "kernproof/device/map.h"
 #include "kernproof/storage.h"
@@ -13,26 +14,6 @@ namespace
 {
 
 constexpr int BLOCK = 256;
-
-/* Division by one multiplication (Barrett's reduction). */
-struct divisor {
-    uint64_t value, reciprocal;
-
-    explicit divisor(int64_t positive)
-        : value(static_cast<uint64_t>(positive)), reciprocal(UINT64_MAX / value)
-    {
-    }
-
-    /* Leaves the remainder in `number`. The estimate is at most one too small. */
-    __device__ __forceinline__ uint64_t divide(uint64_t &number) const
-    {
-        const uint64_t estimate = __umul64hi(number, reciprocal);
-        number -= estimate * value;
-        const bool short_by_one = number >= value;
-        number -= short_by_one ? value : 0;
-        return estimate + short_by_one;
-    }
-};
 
 struct walk {
     int64_t count;
@@ -82,14 +63,6 @@ kp_status launch_gather(Source source, void *out, int64_t rows, int64_t width,
                        uint32_t(BLOCK % width)};
     return kp_launch(gather<PIECES, Source, piece>, kp_ceil_div(path.count, PIECES * BLOCK), BLOCK,
                      0, context, source, static_cast<piece *>(out), path);
-}
-
-/* The greatest power of two, up to 16, that divides all these addresses and lengths. */
-template <typename... Numbers>
-int common_bytes(Numbers... numbers)
-{
-    const uint64_t bits = (uint64_t{16} | ... | uint64_t(numbers));
-    return static_cast<int>(bits & (~bits + 1));
 }
 
 template <int Bytes>
@@ -160,10 +133,11 @@ template <typename Source>
 kp_status launch_trim(const kp_trim_args *args, void *out, const kp_context *context)
 {
     Source source;
-    const auto values = static_cast<int64_t>(sizeof *source.x / kp_dtype_size(args->dtype));
+    constexpr int64_t BYTES = sizeof *source.x;
+    const auto size = static_cast<int64_t>(kp_dtype_size(args->dtype));
     source.x = static_cast<decltype(source.x)>(args->x);
-    source.width = static_cast<uint32_t>(args->width / values);
-    return launch_gather(source, out, args->n, args->dims / values, context);
+    source.width = static_cast<uint32_t>(args->width * size / BYTES);
+    return launch_gather(source, out, args->n, args->dims * size / BYTES, context);
 }
 
 kp_status trim(const kp_trim_args *args, const kp_context *context)
