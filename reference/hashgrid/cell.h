@@ -1,0 +1,33 @@
+/* The cell that holds a point: its corners' entries and weights, with the weights' derivatives. */
+#ifndef REFERENCE_HASHGRID_CELL_H
+#define REFERENCE_HASHGRID_CELL_H
+
+#include "kernels/hashgrid/hashgrid.h"
+#include "kernproof/truth.h"
+
+enum { KP_NO_AXIS = -1 };
+
+typedef struct {
+    const kp_hashgrid_args *args;
+    const kp_hashgrid_level *level;
+    int corners; /* bit d of a corner's number is its side along axis d */
+    bool finite;
+    uint32_t origin[KP_HASHGRID_MAX_DIMS];
+    double fraction[KP_HASHGRID_MAX_DIMS];
+    bool weighed;                                 /* `factors` is filled */
+    kp_truth factors[KP_HASHGRID_MAX_DIMS][3][2]; /* by axis, order of derivative, and side */
+} kp_true_cell;
+
+uint32_t kp_true_hash(kp_hashgrid_hash hash, int32_t dims, const uint32_t *vertex);
+/* Counted from the level's first entry. */
+uint32_t kp_true_entry(const kp_hashgrid_args *args, const kp_hashgrid_level *level,
+                       const uint32_t *vertex);
+
+void kp_true_locate(kp_true_cell *cell, const kp_hashgrid_args *args, int32_t level, int64_t point);
+uint32_t kp_true_corner_entry(const kp_true_cell *cell, int corner);
+
+/* A corner's weight, differentiated along `axis` unless that is KP_NO_AXIS, and along `direction`
+ * unless that is null. */
+kp_truth kp_true_weight(kp_true_cell *cell, int corner, int axis, const float *direction);
+
+#endif
