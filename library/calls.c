@@ -3,6 +3,7 @@
 #include "library/arguments.h"
 #include "library/choose.h"
 #include "library/cpu.h"
+#include "library/derived.h"
 #include "library/failure.h"
 #include "library/gpu.h"
 
@@ -69,7 +70,7 @@ static kp_status complete_arguments(request *asked, const void *args, size_t arg
         return status;
     /* An older caller's struct may have had no room for all that `prepare` derives. */
     if (!op->ragged && (!asked->call.prepared || args_size < operation->args_size))
-        return kp_arguments_prepare(operation, &asked->args);
+        return kp_derive(op, &asked->args);
     if (!asked->call.prepared)
         return kp_refuse(KP_BAD_ARGUMENTS,
                          "%s: call kp_%s_prepare on host pointers first, and set kp_call.prepared",

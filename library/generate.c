@@ -15,8 +15,11 @@ static bool fits(const kp_operation *operation, size_t position)
     size_t params = 0;
     while (operation->params[params].name)
         params++;
+    size_t tensors = 0;
+    while (operation->tensors[tensors].name)
+        tensors++;
     if (operation->header && position < KP_LIBRARY_MAX_OPS && params <= KP_LIBRARY_MAX_PARAMS &&
-        operation->args_size <= KP_LIBRARY_MAX_ARGS_BYTES)
+        tensors <= KP_LIBRARY_MAX_TENSORS && operation->args_size <= KP_LIBRARY_MAX_ARGS_BYTES)
         return true;
     fprintf(stderr, "%s names no header, or is past a limit in library/registry.h\n",
             operation->name);

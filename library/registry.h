@@ -5,10 +5,11 @@
 #include "kernproof/operation.h"
 #include "kernproof/variant.h"
 
-/* generate.c stops the build if an operation is past one of the first three. */
+/* generate.c stops the build if an operation is past one of the first four. */
 enum {
     KP_LIBRARY_MAX_OPS = 128,
     KP_LIBRARY_MAX_PARAMS = 32,
+    KP_LIBRARY_MAX_TENSORS = 16,
     KP_LIBRARY_MAX_ARGS_BYTES = 4096,
     KP_LIBRARY_MAX_VARIANTS = 32,
 };

@@ -20,7 +20,9 @@ static float coordinate(const kp_param *param, double value)
         return (float)value / 64;
     if (param->type == KP_PARAM_DTYPE) /* types of one width lie close together */
         return (float)kp_dtype_size((kp_dtype)value) * OPTION_DOUBLING + (float)value;
-    const float doublings = copysignf(log2f(1 + (float)fabs(value)), (float)value);
+    /* A float's bits are its logarithm, to within a tenth of a doubling. */
+    const uint32_t steps = kp_float_bits(1 + (float)fabs(value)) - kp_float_bits(1);
+    const float doublings = copysignf((float)steps * 0x1p-23F, (float)value);
     return param->type == KP_PARAM_INTEGER ? OPTION_DOUBLING * doublings : doublings;
 }
 

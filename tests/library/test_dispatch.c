@@ -229,6 +229,25 @@ TEST(callers_built_against_other_versions_work)
     assert_int_equal(choice.knob_count, -7);
 }
 
+TEST(values_are_derived_again_only_when_parameters_change)
+{
+    const kp_call call = {.gpu = &old, .emulate = true};
+    kp_toy_args args = toy(77);
+    const int before = preparations;
+    float outs[2];
+    for (int i = 0; i < 4; i++) {
+        args.width = 5 + i / 2;
+        args.out = &outs[i % 2];
+        assert_int_equal(kp_toy(&args, &call), KP_OK);
+        assert_int_equal(launched.args.cells, 77 * args.width);
+        assert_ptr_equal(launched.args.out, args.out);
+    }
+    assert_int_equal(preparations, before + 2);
+    args.width = 13;
+    assert_int_equal(kp_toy(&args, &call), KP_BAD_ARGUMENTS);
+    assert_int_equal(kp_toy(&args, &call), KP_BAD_ARGUMENTS);
+}
+
 TEST(ragged_arguments_are_prepared_by_the_caller)
 {
     kp_ragged_args args = kp_ragged_defaults();
@@ -259,6 +278,7 @@ int main(void)
         WITH_PICKS(the_workspace_is_the_chosen_settings),
         WITH_PICKS(bad_arguments_are_named),
         WITH_PICKS(callers_built_against_other_versions_work),
+        WITH_PICKS(values_are_derived_again_only_when_parameters_change),
         WITH_PICKS(ragged_arguments_are_prepared_by_the_caller),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

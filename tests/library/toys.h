@@ -34,6 +34,7 @@ static struct {
     int32_t block;
     void *workspace;
 } launched;
+static int preparations;
 
 static kp_shape toy_shape(const kp_toy_args *args, int tensor)
 {
@@ -43,6 +44,7 @@ static kp_shape toy_shape(const kp_toy_args *args, int tensor)
 
 static const char *toy_prepare(kp_toy_args *args)
 {
+    preparations++;
     args->cells = args->n * args->width;
     return args->width == 13 ? "13 is unlucky" : NULL;
 }
