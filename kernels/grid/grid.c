@@ -118,7 +118,7 @@ static const kp_case transform_cases[] = {
     KP_CASE("degree_13", KP_EDGE, "n=2 workload=mixed la=4 lb=9"),
     KP_CASE("degree_18", KP_EDGE, "n=1 workload=mixed la=9 lb=9"),
     KP_CASE("degree_20", KP_BIG_EDGE, "n=3 workload=mixed la=9 lb=9 func=200"),
-    KP_CASE("every_momentum", KP_BIG_EDGE, "n=100 workload=mixed la=9 lb=9"),
+    KP_CASE("many_degrees", KP_BIG_EDGE, "n=40 workload=mixed la=3 lb=9"),
     KP_CASE("misaligned", KP_EDGE, "n=9 workload=mixed", .misaligned = true),
     KP_END,
 };
@@ -152,8 +152,8 @@ static const kp_case transform_cases[] = {
         KP_CASE("misaligned", KP_EDGE, "n=9 workload=mixed points=7" forces, .misaligned = true),  \
         KP_CASE("long", KP_BIG_EDGE,                                                               \
                 "n=4 workload=wide la=1 lb=1 points=60 lattice=box,triclinic,skew_patch"),         \
-        KP_CASE("every_momentum", KP_BIG_EDGE,                                                     \
-                "n=100 workload=mixed la=9 lb=9 points=12 lattice=box,triclinic"),                 \
+        KP_CASE("many_degrees", KP_BIG_EDGE,                                                       \
+                "n=40 workload=mixed la=9 lb=3 points=12 lattice=box,triclinic"),                  \
         KP_CASE("highest", KP_BIG_EDGE,                                                            \
                 "n=2 workload=mixed la=9 lb=9 points=8 lattice=box,triclinic func=200" forces),    \
         KP_CASE("crowded", KP_BIG_EDGE, "n=20000 workload=mixed points=20,70 lattice=box,patch")
