@@ -115,6 +115,8 @@ static const kp_case transform_cases[] = {
     KP_CASE("tiny", KP_EDGE, "n=0,1,131 workload=mixed la=0 lb=0"),
     KP_CASE("molecules", KP_EDGE | KP_REGIME, "n=60"),
     KP_CASE("far", KP_EDGE | KP_REGIME, "n=18 workload=far"),
+    KP_CASE("many", KP_EDGE, "n=1103 workload=mixed lb=2"),
+    KP_CASE("many", KP_BIG_EDGE, "n=40003 func=100,200"),
     KP_CASE("degree_13", KP_EDGE, "n=2 workload=mixed la=4 lb=9"),
     KP_CASE("degree_18", KP_EDGE, "n=1 workload=mixed la=9 lb=9"),
     KP_CASE("degree_20", KP_BIG_EDGE, "n=3 workload=mixed la=9 lb=9 func=200"),

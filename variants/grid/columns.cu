@@ -167,12 +167,12 @@ kp_status integrate(const kp_grid_args *args, const kp_context *context)
     }));
     if (needs_substitution(args))
         KP_TRY(substitute<true>(args, b.starts, b.substitution, b.on_grid, b.cartesian, context));
-    KP_TRY(launch_teams(moments_to_pairs<>, plan_teams(args, false), args, context, b.cartesian,
-                        b.starts, args->hab));
+    KP_TRY(
+        launch_teams(moments_to_pairs<>, false, args, context, b.cartesian, b.starts, args->hab));
     if (!args->with_forces)
         return KP_OK;
-    KP_TRY(launch_teams(moments_to_forces<>, plan_teams(args, true), args, context, b.cartesian,
-                        b.starts, b.virials));
+    KP_TRY(
+        launch_teams(moments_to_forces<>, true, args, context, b.cartesian, b.starts, b.virials));
     return sum_virials(args, b.virials, context);
 }
 

@@ -4,7 +4,7 @@
  *           gets only as many lanes as the batch's highest degree needs, so a warp holds several.
  * Accepts:  any momenta whose tables fit in shared memory: all, from 96 KiB a block on.
  * Rounding: sums in a fixed order, so reruns agree bit for bit.
- * Weakness: teams in one warp take turns where their momenta differ.
+ * Weakness: lanes have unequal shares, and the highest momenta in a batch size every team.
  */
 #include "variants/grid/factored.h"
 
@@ -13,14 +13,14 @@ namespace
 
 kp_status to_cxyz(const kp_grid_args *args, const kp_context *context)
 {
-    return launch_teams(pairs_to_polynomials<>, plan_teams(args, true), args, context, args->cab,
-                        args->cxyz_offsets, args->cxyz);
+    return launch_teams(pairs_to_polynomials<>, true, args, context, args->cab, args->cxyz_offsets,
+                        args->cxyz);
 }
 
 kp_status to_cab(const kp_grid_args *args, const kp_context *context)
 {
-    return launch_teams(moments_to_pairs<>, plan_teams(args, false), args, context, args->cxyz,
-                        args->cxyz_offsets, args->cab);
+    return launch_teams(moments_to_pairs<>, false, args, context, args->cxyz, args->cxyz_offsets,
+                        args->cab);
 }
 
 } // namespace

@@ -13,7 +13,9 @@
 namespace
 {
 
-constexpr int BATCH = 10; /* moments that a thread sums in one pass over the points */
+constexpr int BATCH = 10;            /* moments that a thread sums in one pass over the points */
+constexpr int SPELT_OUT = 9 * BATCH; /* monomials: all to degree 6 */
+constexpr tables SPELLING = make_tables();
 constexpr int64_t MAX_CAB_BYTES = int64_t{1} << 30;
 
 /* Each block has a raised pair matrix in the workspace. Past a limit, blocks take several tasks. */
@@ -43,58 +45,66 @@ __device__ void each_task(const kp_grid_args &args, double *workspace, Visit vis
               shared + alpha_size(args));
 }
 
-__device__ bool is_in_steps(const kp_grid_frame &frame, const kp_grid_box &box, const int at[3])
+/* Calls visit(local index, offset from the centre in steps, what is left of the squared radius) for
+ * this thread's points along axis E. The orthorhombic rule bounds the loop; the ball is tested
+ * later. */
+template <int E, typename Visit>
+__device__ void along_axis(const kp_grid_frame &frame, const kp_grid_box &box, int thread,
+                           double left, Visit visit)
 {
-    double left = box.radius2;
-    for (int e = 2; e >= 0; e--) {
-        const int folded = kp_grid_fold(box.along[e].first + at[e]);
-        if (folded > kp_grid_reach(&frame, e, left))
-            return false;
-        left -= folded * frame.dh[e][e] * (folded * frame.dh[e][e]);
+    const kp_grid_span &span = box.along[E];
+    const int margin = box.stepped ? -span.first - kp_grid_reach(&frame, E, left) : 0;
+    int stored = span.stored + margin + thread;
+    for (int i = margin + thread; i < span.count - margin; i += SIDE, stored += SIDE) {
+        while (stored >= frame.period[E])
+            stored -= frame.period[E];
+        const double length = kp_grid_fold(span.first + i) * frame.dh[E][E];
+        if (stored >= span.low && stored <= span.high)
+            visit(stored, span.first + i - span.fraction, left - length * length);
     }
-    return true;
 }
 
 /* Calls visit(index in the grid, r - P, its exponential) for this thread's points. */
 template <typename Visit>
 __device__ void each_point(const kp_grid_frame &frame, const kp_grid_box &box, Visit visit)
 {
-    int at[3];
-    for (at[2] = threadIdx.z; at[2] < box.along[2].count; at[2] += SIDE)
-        for (at[1] = threadIdx.y; at[1] < box.along[1].count; at[1] += SIDE)
-            for (at[0] = threadIdx.x; at[0] < box.along[0].count; at[0] += SIDE) {
-                int index = 0;
-                bool kept = true;
-                double d[3] = {};
+    along_axis<2>(frame, box, threadIdx.z, box.radius2, [&](int k, double z, double in_plane) {
+        along_axis<1>(frame, box, threadIdx.y, in_plane, [&](int j, double y, double in_row) {
+            along_axis<0>(frame, box, threadIdx.x, in_row, [&](int i, double x, double) {
+                double d[3];
 #pragma unroll
-                for (int e = 2; e >= 0; e--) {
-                    const kp_grid_span &span = box.along[e];
-                    const int stored = (span.stored + at[e]) % frame.period[e];
-                    kept = kept && stored >= span.low && stored <= span.high;
-                    index = kept ? index * frame.points[e] + stored : 0;
-                    for (int c = 0; c < 3; c++)
-                        d[c] += (span.first + at[e] - span.fraction) * frame.dh[e][c];
-                }
+                for (int c = 0; c < 3; c++)
+                    d[c] = z * frame.dh[2][c] + y * frame.dh[1][c] + x * frame.dh[0][c];
                 const double distance2 = d[0] * d[0] + d[1] * d[1] + d[2] * d[2];
-                if (kept && (box.stepped ? is_in_steps(frame, box, at) : distance2 <= box.radius2))
-                    visit(index, d, exp(-box.exponent * distance2));
-            }
+                if (box.stepped || distance2 <= box.radius2)
+                    visit((k * frame.points[1] + j) * frame.points[0] + i, d,
+                          exp(-box.exponent * distance2));
+            });
+        });
+    });
 }
 
-__device__ double polynomial_at(const double *cxyz, int degree, const double d[3])
+template <int Power>
+__device__ double raised(double x)
 {
-    double by_x = 0;
-    for (int x = degree; x >= 0; x--) {
-        double by_y = 0;
-        for (int y = degree - x; y >= 0; y--) {
-            double by_z = 0;
-            for (int z = degree - x - y; z >= 0; z--)
-                by_z = by_z * d[2] + cxyz[kp_grid_position(x, y, z)];
-            by_y = by_y * d[1] + by_z;
-        }
-        by_x = by_x * d[0] + by_y;
+    if constexpr (Power == 0)
+        return 1;
+    else
+        return raised<Power - 1>(x) * x;
+}
+
+/* Calls visit(position, monomial) for the positions from First on that are under End and `end`. Low
+ * degrees are spelt out at compile time, and the others looked up. */
+template <int First, int End, typename Visit>
+__device__ void each_spelt_out(int end, const double d[3], Visit visit)
+{
+    if constexpr (First < End) {
+        constexpr triple K = SPELLING.triples[First];
+        if (First >= end)
+            return;
+        visit(First, raised<K.of[2]>(d[2]) * raised<K.of[1]>(d[1]) * raised<K.of[0]>(d[0]));
+        each_spelt_out<First + 1, End>(end, d, visit);
     }
-    return by_x;
 }
 
 __device__ double monomial(const triple &k, const double d[3])
@@ -102,9 +112,38 @@ __device__ double monomial(const triple &k, const double d[3])
     double product = 1;
 #pragma unroll
     for (int c = 0; c < 3; c++)
+#pragma unroll 1
         for (int i = 0; i < k.of[c]; i++)
             product *= d[c];
     return product;
+}
+
+__device__ double polynomial_at(const double *cxyz, int end, const double d[3])
+{
+    double sum = 0;
+    each_spelt_out<0, SPELT_OUT>(end, d, [&](int i, double term) { sum += cxyz[i] * term; });
+    for (int i = SPELT_OUT; i < end; i++)
+        sum += cxyz[i] * monomial(TABLES.triples[i], d);
+    return sum;
+}
+
+/* Adds `weight` times the monomials from position `first` on, which is a multiple of BATCH. */
+template <int First = 0>
+__device__ void add_monomials(double (&sums)[BATCH], int first, int end, const double d[3],
+                              double weight)
+{
+    if constexpr (First < SPELT_OUT) {
+        if (first == First)
+            each_spelt_out<First, First + BATCH>(
+                end, d, [&](int i, double term) { sums[i - First] += weight * term; });
+        else
+            add_monomials<First + BATCH>(sums, first, end, d, weight);
+    } else {
+#pragma unroll
+        for (int i = 0; i < BATCH; i++)
+            if (first + i < end)
+                sums[i] += weight * monomial(TABLES.triples[first + i], d);
+    }
 }
 
 /* Sums each thread's values over the block, into totals[0] to totals[count - 1]. */
@@ -131,11 +170,7 @@ __device__ void sum_moments(const kp_grid_args &args, int64_t t, int degree, dou
         const int count = min(BATCH, kp_grid_triples(degree) - first);
         double sums[BATCH] = {};
         each_point(args.frame, box, [&](int index, const double d[3], double gaussian) {
-            const double weight = args.grid[index] * gaussian;
-#pragma unroll
-            for (int i = 0; i < BATCH; i++)
-                if (i < count)
-                    sums[i] += weight * monomial(TABLES.triples[first + i], d);
+            add_monomials(sums, first, first + count, d, args.grid[index] * gaussian);
         });
         sum_over_block(sums, count, cxyz + first);
     }
@@ -200,7 +235,8 @@ __global__ void to_grid(const __grid_constant__ kp_grid_args args, double *works
         cab_to_cxyz(x, cab, args.tasks[t].rscale, cxyz);
         each_point(args.frame, kp_grid_box_of(&args.frame, &args.tasks[t]),
                    [&](int index, const double d[3], double gaussian) {
-                       atomicAdd(&args.grid[index], gaussian * polynomial_at(cxyz, x.degree, d));
+                       atomicAdd(&args.grid[index],
+                                 gaussian * polynomial_at(cxyz, kp_grid_triples(x.degree), d));
                    });
     });
 }

@@ -77,8 +77,8 @@ kp_status collocate_groups(const kp_grid_args *args, const kp_context *context, 
 {
     const batch b = lay_out(args, context->workspace);
     KP_TRY(start_batch(args, b, false, context));
-    KP_TRY(launch_teams(pairs_to_polynomials<>, plan_teams(args, true), args, context, args->pab,
-                        b.starts, b.cartesian));
+    KP_TRY(launch_teams(pairs_to_polynomials<>, true, args, context, args->pab, b.starts,
+                        b.cartesian));
     if (needs_substitution(args))
         KP_TRY(substitute<false>(args, b.starts, b.substitution, b.cartesian, b.on_grid, context));
     KP_TRY(kp_zero(args->grid, sizeof(double) * kp_grid_size(&args->frame), context));

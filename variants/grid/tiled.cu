@@ -5,7 +5,7 @@
  * Accepts:  what `columns` does.
  * Rounding: adds in any order.
  * Weakness: each tile tests every task's box, and a task is set up again in each tile that it
- *           touches, so small tasks on a large grid are faster in `columns`.
+ *           touches, so `columns` is faster on most grids of more than one tile.
  */
 #include "variants/grid/spread.h"
 
@@ -161,5 +161,5 @@ kp_status collocate(const kp_grid_args *args, const kp_context *context)
 } // namespace
 
 KP_VARIANT(collocate, .name = "tiled", .summary = "columns, summed in tiles in shared memory",
-           .improves_on = "columns", .knobs = knobs, .refuses = refuses_large_tables,
+           .improves_on = "naive", .knobs = knobs, .refuses = refuses_large_tables,
            .workspace = batch_bytes, .launch = collocate);
