@@ -308,6 +308,8 @@ bool kp_grid_file_read(kp_grid_file *file, const char *text, size_t length)
 {
     *file = (kp_grid_file){0};
     reader r = {.file = file, .at = text, .end = text + length, .line = 1};
+    if (strcspn(text, "\r") + 2 < strcspn(text, "\n"))
+        return refuse(&r, "lines end in a carriage return alone: save the file with LF or CRLF");
     return read_options(&r) && read_geometry(&r) && check_geometry(&r) && read_sizes(&r) &&
            read_pab(&r) && read_grid(&r) && read_results(&r);
 }

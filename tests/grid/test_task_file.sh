@@ -58,6 +58,7 @@ bad() {
     refused "bad.task: $2" eval integrate --variant reference --in tasks=bad.task --out hab=x.npy
 }
 bad d 'line 1: the file is cut short'
+bad ':a;N;$!ba;y/\n/\r/' 'line 1: lines end in a carriage return alone'
 bad 1s/v10/v9/ 'line 1: expected the version v10, found "v9"'
 bad '36,$d' 'line 36: the file is cut short: expected pab'
 bad '$d' 'line 51: the file is cut short: expected #THE_END'
