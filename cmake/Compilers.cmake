@@ -79,6 +79,10 @@ endif()
 
 if(KP_SANITIZE)
     set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+    # clang counts `null + 0`, the end of an empty array, as a pointer overflow. GCC checks the rest.
+    if(CMAKE_C_COMPILER_ID STREQUAL Clang)
+        list(APPEND sanitizers -fno-sanitize=pointer-overflow)
+    endif()
     target_compile_options(kp_options INTERFACE
         "$<$<COMPILE_LANGUAGE:C,CXX>:${sanitizers};-g1;-fno-omit-frame-pointer>")
     target_link_options(kp_options INTERFACE ${sanitizers})
