@@ -87,10 +87,11 @@ static inline kp_truth kp_div(kp_truth a, kp_truth b)
     return kp_apply2(quotient, a, 1 / b.value, b, quotient / b.value);
 }
 
+/* At zero the slope is infinite, but the error is still only the root of the argument's. */
 static inline kp_truth kp_sqrt(kp_truth a)
 {
     const double root = sqrt(a.value);
-    return kp_apply(root, a, 0.5 / root);
+    return kp_apply(root, a, 0.5 / fmax(root, sqrt(0x1p-55 * a.scale + 0x1p-1022)));
 }
 
 /* The argument counts as rounded once more, as it is on its way to a base-2 exponential. */

@@ -82,6 +82,9 @@ TEST(the_scale_follows_cancellation)
         assert_true(passes(KP_F32, truth, got));
         assert_false(passes(KP_F32, truth, 1.001 * got));
     }
+    const kp_truth root = kp_sqrt(kp_sub(kp_rounded(1), kp_exact(1)));
+    assert_true(passes(KP_F64, root, sqrt(0x1p-52)));
+    assert_false(passes(KP_F64, root, 1e-6));
 }
 
 /* Every 16-bit value comes back, and each midpoint goes to its even neighbour. */
