@@ -6,13 +6,21 @@
 needs_gpu
 command -v compute-sanitizer >/dev/null || skip "compute-sanitizer was not found"
 
-under() { compute-sanitizer --tool "$1" --target-processes all --error-exitcode 9 kernproof "${@:2}" --backend cuda --timeout 600; }
+# --profile launches each row once, in the process that the tool started.
+under() {
+    compute-sanitizer --tool "$1" --error-exitcode 9 kernproof run --profile --backend cuda "${@:2}"
+}
+clean() {
+    exits 0 under "$@"
+    echo "$*: $(grep ' rows on ' stdout) $(grep SUMMARY stdout)"
+}
 
-# The control: the sanitizer does see into the worker.
-under memcheck run --plugin "$PLUGINS/wrong_values.so" --op dot --variant past_end >stdout 2>stderr || true
+# The control: the harness does not blind the tool.
+under memcheck --plugin "$PLUGINS/wrong_values.so" --op dot --variant past_end >stdout 2>stderr || true
 has stdout "Invalid __global__ write"
 
+# Every variant in every dtype; and for overruns, the sizes around its tile and odd pointers.
 for tool in ${TOOLS:-memcheck racecheck initcheck synccheck}; do
-    exits 0 under "$tool" check --suite smoke
-    echo "$tool: $(grep ' rows on ' stdout) $(grep SUMMARY stdout)"
+    clean "$tool" --suite smoke
+    [ "$tool" != memcheck ] || clean "$tool" --case tiles,misaligned
 done
