@@ -61,6 +61,7 @@ void kp_study_add(kp_study *study, const kp_instance *instance, const kp_expecte
         instance->op->about.one_argument && kp_dtype_is_float(input->dtype) && input->count;
     const int64_t per_input =
         by_input ? instance->tensors[expected->tensor].count / input->count : 0;
+    int64_t next_input = 0;
     for (int64_t i = 0; i < expected->count; i++) {
         const kp_truth *truth = &expected->truths[i];
         if (truth->slack == HUGE_VAL)
@@ -76,9 +77,12 @@ void kp_study_add(kp_study *study, const kp_instance *instance, const kp_expecte
                         : excess == 1 ? KP_BOUND_BINS - 2
                                       : (int)(10 * excess)]++;
         study->max_ulps = ulps > study->max_ulps ? ulps : study->max_ulps;
-        if (per_input)
-            add_input(study, kp_read(input->data, input->dtype, expected->indices[i] / per_input),
-                      excess, ulps);
+        /* An input's later elements add nothing while they are exact. */
+        if (per_input && (expected->indices[i] >= next_input || excess > 0)) {
+            const int64_t item = expected->indices[i] / per_input;
+            add_input(study, kp_read(input->data, input->dtype, item), excess, ulps);
+            next_input = (item + 1) * per_input;
+        }
     }
 }
 

@@ -91,11 +91,19 @@ void kp_judge(kp_tally *tally, const kp_expected *expected, const void *got, int
     const kp_rule *rule = &expected->rule;
     const size_t size = kp_dtype_size(rule->dtype);
     const uint64_t all_bits = kp_poison_bits(rule->dtype, 0xFF);
+    const bool whole = !kp_dtype_is_float(rule->dtype);
+    double right_squares = 0;
     for (int64_t i = 0; i < expected->count; i++) {
         const kp_truth *truth = &expected->truths[i];
         const uint64_t bits = kp_read_bits(got, size, i);
         const uint64_t true_bits = truth->bits & all_bits;
         const double value = kp_read(got, rule->dtype, i);
+        /* The short way for a right integer, of which a sweep has billions. */
+        if (whole && bits == true_bits && tally->miss_count == KP_WORST_KEPT) {
+            right_squares += value * value;
+            tally->right_after++;
+            continue;
+        }
         const double excess = kp_stored_excess(rule, truth, got, i);
         if (kp_dtype_is_float(rule->dtype)) {
             measure(tally, rule, truth, expected->unrounded ? expected->unrounded[i] : truth->value,
@@ -120,6 +128,8 @@ void kp_judge(kp_tally *tally, const kp_expected *expected, const void *got, int
             poison != KP_NO_POISON && bits == kp_poison_bits(rule->dtype, (uint8_t)poison);
     }
     tally->compared += expected->count;
+    tally->truth_squares += (long double)right_squares;
+    tally->total_truth_squares += (long double)right_squares;
 }
 
 void kp_tally_merge(kp_tally *tally, const kp_tally *later)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Every built-in variant under compute-sanitizer's four tools. TOOLS may name fewer.
+# Every built-in variant under compute-sanitizer's four tools. TOOLS and OPS may name fewer.
 # shellcheck source=tests/support/cli.sh
 . "$(dirname "$0")/../support/cli.sh"
 
@@ -11,7 +11,7 @@ under() {
     compute-sanitizer --tool "$1" --error-exitcode 9 kernproof run --profile --backend cuda "${@:2}"
 }
 clean() {
-    exits 0 under "$@"
+    exits 0 under "$@" --op "${OPS:-*}"
     echo "$*: $(grep ' rows on ' stdout) $(grep SUMMARY stdout)"
 }
 
