@@ -12,6 +12,10 @@ static const double LEAST_CHANGE_US = 1;
 /* Five normal draws lie about half a deviation apart, and the difference of two such minima has a
  * deviation of one: three spacings from each side make nearly three deviations. */
 static const double SPACINGS_OF_DOUBT = 3;
+/* Noise excuses a bounded gap only. In percent: how far apart a kernel's two speeds may lie, and
+ * how far past the quicker side's slow rounds scatter may carry the other's fastest. */
+static const double WIDEST_TWO_SPEEDS = 15;
+static const double WELL_PAST = 10;
 /* The error of fewer elements than this is mostly the luck of their rounding. */
 static const double MANY_ELEMENTS = 256;
 
@@ -66,7 +70,16 @@ bool kp_looks_slower(kp_rounds before, kp_rounds after, double threshold)
 static bool is_its_slow_speed(kp_rounds quick, kp_rounds other, double threshold)
 {
     return exceeds(quick.slow, quick.fastest, threshold / 2) &&
-           !exceeds(other.slow, quick.slow, threshold);
+           !exceeds(other.slow, quick.slow, threshold) &&
+           !exceeds(other.fastest, quick.fastest, WIDEST_TWO_SPEEDS);
+}
+
+/* Slow rounds that neither a second speed nor their own side's scatter explains were disturbed. */
+static bool is_well_past(kp_rounds quick, kp_rounds other)
+{
+    const double explained =
+        quick.fastest * (1 + WIDEST_TWO_SPEEDS / 100) + SPACINGS_OF_DOUBT * quick.spacing;
+    return exceeds(other.fastest, fmin(quick.slow, explained), WELL_PAST);
 }
 
 kp_outcome kp_judge_time(kp_rounds before, kp_rounds after, double threshold)
@@ -77,7 +90,8 @@ kp_outcome kp_judge_time(kp_rounds before, kp_rounds after, double threshold)
     const double doubt = SPACINGS_OF_DOUBT * (before.spacing + after.spacing);
     if (!exceeds(other.fastest, quick.fastest, threshold))
         return exceeds(before.fastest + doubt, before.fastest, threshold) ? KP_NOISY : KP_UNCHANGED;
-    if (other.fastest - quick.fastest <= doubt || is_its_slow_speed(quick, other, threshold))
+    const bool scattered = other.fastest - quick.fastest <= doubt && !is_well_past(quick, other);
+    if (scattered || is_its_slow_speed(quick, other, threshold))
         return KP_NOISY;
     return slowed ? KP_SLOWER : KP_FASTER;
 }

@@ -38,6 +38,15 @@ judged 1 "1 slower" "$two_speeds" 'first(rounds([111, 105, 111, 111, 111]))'
 judged 0 "1 too noisy" "$scattered" "$scattered"
 judged 0 "1 too noisy" "$scattered" 'first(rounds([95, 160, 110, 140, 170]))'
 judged 1 "1 slower" "$scattered" 'first(flat(400))'
+judged 0 "1 too noisy" . 'first(rounds([108, 115, 122, 129, 136]))'
+judged 1 "1 slower" . 'first(rounds([120, 127, 134, 141, 148]))'
+judged 1 "1 slower" . 'first(rounds([500, 650, 800, 950, 1100]))'
+judged 0 "1 faster" 'first(rounds([500, 650, 800, 950, 1100]))' .
+judged 0 "1 too noisy" 'first(rounds([100, 100, 100, 114, 114]))' 'first(flat(114))'
+judged 1 "1 slower" 'first(rounds([100, 100, 100, 116, 116]))' 'first(flat(116))'
+disturbed='first(rounds([100, 100, 100, 200, 200]))'
+judged 1 "1 slower" "$disturbed" 'first(flat(200))'
+judged 1 "1 slower" "$disturbed" 'first(rounds([200, 300, 400, 500, 600]))'
 
 # Verdicts.
 for verdict in fail crash timeout known_defect approximate; do
