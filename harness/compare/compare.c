@@ -113,11 +113,14 @@ static void add_change(kp_comparison *comparison, const kp_row *before, const kp
         const kp_outcome speed = judge_time(change, from, to, gate->threshold);
         change->outcome = accuracy < speed ? accuracy : speed;
         change->suspect |= accuracy == KP_LESS_ACCURATE;
-        if (change->outcome != KP_UNCHANGED && kp_json_flag(after->json, "measured_again"))
-            add_detail(change, kp_format("measured again in a fresh process"));
     } else {
         describe_verdicts(change);
+        if (before && after && change->outcome == KP_FIXED &&
+            judge_time(change, from, to, gate->threshold) == KP_SLOWER)
+            change->outcome = KP_SLOWER;
     }
+    if (after && change->outcome != KP_UNCHANGED && kp_json_flag(after->json, "measured_again"))
+        add_detail(change, kp_format("measured again in a fresh process"));
     const bool counts = !comparison->informative && !excused(change, gate);
     change->fails = counts && kp_outcome_is_regression(change->outcome);
     change->suspect &= counts;

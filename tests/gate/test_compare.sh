@@ -54,6 +54,13 @@ for verdict in fail crash timeout known_defect approximate; do
 done
 failing='first(.verdict = "fail" | del(.time))'
 judged 0 "1 fixed" "$failing" .
+for verdict in approximate known_defect; do
+    earlier="first(.verdict = \"$verdict\")"
+    judged 0 "1 fixed" "$earlier" 'first(flat(90))'
+    judged 1 "1 slower" "$earlier" 'first(flat(1000))'
+    has stdout "was $verdict, now pass"
+    judged 0 "slower (accepted)" "$earlier" 'first(flat(1000))' --accept sum/warp
+done
 judged 0 "1 still failing" "$failing" "$failing"
 judged 1 "1 broken" 'first(.verdict = "known_defect")' "$failing"
 judged 1 "1 broken" 'del(.results[0])' "$failing"
