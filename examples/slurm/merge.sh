@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The job that follows the array that submit queues: merge.sh DIR PROGRAM [BASELINE]
+# The job that follows the array that submit queues: merge.sh DIR PROGRAM [BASELINE [GATE OPTIONS]]
 set -u
 shopt -s nullglob
 folder=$1 program=$2 baseline=${3:-}
@@ -12,7 +12,7 @@ fi
 "$program" merge -o "$folder/results.json" -- "${shards[@]}"
 code=$?
 if [ "$code" -le 1 ] && [ -n "$baseline" ]; then
-    "$program" compare --markdown "$folder/gate.md" --junit "$folder/gate.xml" \
+    "$program" compare --markdown "$folder/gate.md" --junit "$folder/gate.xml" "${@:4}" \
         -- "$baseline" "$folder/results.json" || code=$?
 fi
 exit "$code"

@@ -98,6 +98,19 @@ has "$folder/gate.md" "No regression"
 exits 2 "${submit[@]}" -o "$folder" -- kernproof "${select[@]}"
 has stderr "is not empty"
 
+# The merge job judges by the shards' options. The baseline has a row more.
+jq '.results += [.results[0] | .case = "gone"]' whole/results.json >wider.json
+cat >logs <<'EOF'
+#!/bin/sh
+[ "$1" != compare ] || printf '<%s>' "$@" >compared
+exec kernproof "$@"
+EOF
+chmod +x logs
+exits 0 "${submit[@]}" -o eased -b wider.json -- ./logs "${select[@]}" \
+    --accept 'no such *' --allow-missing --threshold 7 --accept=tokens_encode
+has compared '<--accept><no such *><--allow-missing><--threshold><7><--accept=tokens_encode><-->'
+has eased/gate.md "(1 accepted)"
+
 # A shard that dies neither strands the merge nor goes unnamed.
 cat >dies <<'EOF'
 #!/bin/sh
