@@ -37,4 +37,25 @@ GATE_BUILD=false gate 2 trunk
 has stderr "the merge base does not build"
 [ ! -e gate-out/summary.md ] || fail "an earlier summary was left"
 gate 2 absent
+
+# Each tree gets its own commit of a submodule: from our checkout, or else from its origin.
+export GIT_ALLOW_PROTOCOL=file
+git init -q -b trunk origin
+(cd origin && echo old >version && git add version && commit -m Old)
+git submodule --quiet add "$PWD/origin" 'third party/lib'
+commit -m "Add a submodule"
+git branch with-submodule
+(cd 'third party/lib' && echo new >version && commit -am New)
+commit -am "Update the submodule"
+export VERSIONS=$PWD/versions
+reads="$GATE_BUILD; cat 'third party/lib/version' >>\"\$VERSIONS\""
+mv origin unreachable
+GATE_BUILD=$reads gate 0 with-submodule
+git rm -q 'third party/lib' && commit -m "Drop the submodule"
+gate 2 with-submodule
+has stderr "submodules cannot be checked out"
+mv unreachable origin
+GATE_BUILD="$reads || true" gate 0 with-submodule
+[ "$(xargs <versions)" = "old new old" ] || fail "the builds saw: $(xargs <versions)"
+
 [ "$(git worktree list | wc -l)" = 1 ] || fail "a work tree was left"
