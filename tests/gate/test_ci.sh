@@ -58,4 +58,15 @@ mv unreachable origin
 GATE_BUILD="$reads || true" gate 0 with-submodule
 [ "$(xargs <versions)" = "old new old" ] || fail "the builds saw: $(xargs <versions)"
 
+# The change that adds the plugin is checked, though not compared.
+cp "$PLUGINS/gate_drift.so" added.so
+adds() { exits "$1" "$SOURCE/examples/ci/gate" HEAD check --backend emu --op drift "${@:2}"; }
+adds 0 --plugin added.so
+has stderr "added.so is not in the merge base"
+has gate-out/summary.md "nothing was compared"
+has gate-out/junit.xml 'tests="6"'
+rm drifts && touch breaks-next
+adds 1 --plugin=added.so
+adds 2 --plugin nowhere.so
+
 [ "$(git worktree list | wc -l)" = 1 ] || fail "a work tree was left"
