@@ -113,7 +113,7 @@ static bool measure_again(kp_results *again, const kp_comparison *comparison,
                           const kp_record *first, kp_error *error)
 {
     const kp_plan *whole = first->plan;
-    kp_plan plan = {kp_alloc(whole->count, sizeof *plan.jobs), 0, whole->inputs};
+    kp_plan plan = {.jobs = kp_alloc(whole->count, sizeof *plan.jobs), .inputs = whole->inputs};
     for (const kp_job *job = whole->jobs; job < whole->jobs + whole->count; job++) {
         cJSON *label = kp_record_row(first, job, NULL);
         if (has_suspect(comparison, label))

@@ -43,6 +43,9 @@ static bool check_same_run(const kp_results *parts, const kp_strings *names, siz
     for (size_t i = 0; !differs && i < KP_COUNT(members); i++)
         if (!kp_same_member(parts[a].environment, parts[b].environment, members[i]))
             differs = members[i];
+    if (!differs && !kp_same_member(kp_json_get(parts[a].environment, "shard"),
+                                    kp_json_get(parts[b].environment, "shard"), "plan"))
+        differs = "selection of cases and variants";
     return !differs ||
            kp_fail(error, KP_EXIT_USAGE, "%s and %s are shards of different runs: their %s differs",
                    names->items[a], names->items[b], differs);

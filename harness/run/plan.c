@@ -2,6 +2,7 @@
 
 #include "harness/audit/sweep.h"
 #include "harness/run/expand.h"
+#include "harness/support/digest.h"
 #include "harness/support/memory.h"
 #include "harness/tensors/infer.h"
 
@@ -175,6 +176,25 @@ static bool plan_op(planner *p, kp_error *error)
     return ok;
 }
 
+/* By names, not positions, which depend on what else the catalog holds. */
+static uint64_t digest_jobs(const kp_plan *plan, const kp_catalog *catalog)
+{
+    uint64_t digest = 0;
+    for (const kp_job *job = plan->jobs; job < plan->jobs + plan->count; job++) {
+        const kp_op *op = &catalog->ops[job->op];
+        char *text = kp_format("%s\n%s\n%s\n%d", kp_digest_hex(digest).text, op->about.name,
+                               op->cases[job->use_case].name, job->sweep);
+        for (size_t i = 0; i < op->param_count; i++)
+            kp_append(&text, "\n%s=%.17g", op->params[i].name, job->values.of[i]);
+        for (size_t v = 0; v < op->variant_count; v++)
+            if (job->variants[v])
+                kp_append(&text, "\n%s", op->variants[v].about.name);
+        digest = kp_digest_text(text);
+        free(text);
+    }
+    return digest;
+}
+
 static void keep_shard(kp_plan *plan, const kp_selection *selection)
 {
     size_t kept = 0;
@@ -214,8 +234,10 @@ bool kp_plan_make(kp_plan *plan, const kp_catalog *catalog, const kp_selection *
         return kp_fail(error, KP_EXIT_USAGE,
                        "the selection matches nothing in the %s suite: see kernproof list",
                        kp_suite_name(selection, settings->backend));
-    if (ok && selection->shards)
+    if (ok && selection->shards) {
+        plan->digest = digest_jobs(plan, catalog);
         keep_shard(plan, selection);
+    }
     return ok;
 }
 

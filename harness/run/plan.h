@@ -7,7 +7,8 @@
 typedef struct {
     kp_job *jobs;
     size_t count;
-    cJSON *inputs; /* by operation: its rows' "inputs", where the user gave files */
+    cJSON *inputs;   /* by operation: its rows' "inputs", where the user gave files */
+    uint64_t digest; /* of a sharded plan: the jobs of all shards together */
 } kp_plan;
 
 /* The selection's suite, or the back end's own. */

@@ -3,6 +3,7 @@
 #include "harness/report/table.h"
 #include "harness/run/replay.h"
 #include "harness/run/shrink.h"
+#include "harness/support/digest.h"
 #include "harness/support/process.h"
 #include "harness/support/progress.h"
 #include "harness/support/version.h"
@@ -226,6 +227,7 @@ cJSON *kp_record_finish(kp_record *record, const kp_provenance *provenance, bool
         cJSON *shard = kp_json_child(environment, "shard");
         cJSON_AddNumberToObject(shard, "index", (double)selection->shard);
         cJSON_AddNumberToObject(shard, "count", (double)selection->shards);
+        cJSON_AddStringToObject(shard, "plan", kp_digest_hex(record->plan->digest).text);
     }
     add_notes(environment, kp_json_get(document, "results"));
     return document;

@@ -36,6 +36,21 @@ spoiled "their number of shards differs" '.environment.shard.count = 4'
 spoiled "no valid shard index" '.environment.shard.index = 0'
 spoiled "merge takes one GPU model" '.environment += {backend: "cuda", gpu: "H100"}'
 spoiled "share rows" ".results = $(jq '.results[:1]' 1/results.json)"
+spoiled "their selection" 'del(.environment.shard.plan)'
+
+# Shards of different selections share no row, and yet leave rows out.
+part=(check --backend emu --op tokens_encode --case tiny)
+exits 0 kernproof "${part[@]}" --shard 1/2 -o first
+others=("--op tokens_decode --case tiny" "--op tokens_encode --case special"
+    "--op tokens_encode --case tiny --variant vector" "--op tokens_encode --case tiny --set n=5")
+for other in "${others[@]}"; do
+    read -ra words <<<"$other"
+    exits 0 kernproof check --backend emu "${words[@]}" --shard 2/2 -o second
+    refused "their selection of cases and variants differs" \
+        merge {first,second}/results.json -o merged.json
+done
+exits 0 kernproof check --backend emu --op 'tokens_enc*' --case tiny --shard 2/2 -o second
+exits 0 kernproof merge {first,second}/results.json -o respelled.json
 refused "merge needs -o" merge whole/results.json
 cmp merged.json kept.json
 
