@@ -16,6 +16,7 @@ typedef struct {
     int32_t first, count; /* the box's offsets */
     int32_t stored;       /* the local index of `first`, from 0 to the period - 1 */
     int32_t low, high;    /* the window of local indices that are kept */
+    int32_t spare;        /* in place of padding, which nvcc would load without ever storing it */
 } kp_grid_span;
 
 typedef struct {
@@ -142,6 +143,7 @@ KP_GRID_FUNCTION kp_grid_box kp_grid_box_of(const kp_grid_frame *frame, const kp
         span->count = empty ? 0 : span->count;
         span->stored = ((int32_t)corner[e] + span->first - frame->shift[e]) % period;
         span->stored += span->stored < 0 ? period : 0;
+        span->spare = 0;
         span->low = mask >> 2 * e & 1 ? frame->border[e] : 0;
         span->high = frame->points[e] - 1 - (mask >> 2 * e & 2 ? frame->border[e] : 0);
         span->high = span->high < period ? span->high : period - 1;

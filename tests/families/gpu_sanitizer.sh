@@ -11,7 +11,10 @@ under() {
     compute-sanitizer --tool "$1" --error-exitcode 9 kernproof run --profile --backend cuda "${@:2}"
 }
 clean() {
-    exits 0 under "$@" --op "${OPS:-*}"
+    under "$@" --op "${OPS:-*}" >stdout 2>stderr || {
+        grep -m 60 '^=====' stdout >&2 || true
+        fail "not clean under $*"
+    }
     echo "$*: $(grep ' rows on ' stdout) $(grep SUMMARY stdout)"
 }
 
