@@ -192,6 +192,7 @@ bool kp_trial_judge(kp_trial *trial, const char *when)
     const bool first = !trial->judged;
     kp_findings findings = trial->findings;
     const char *unsteady = NULL;
+    bool changed = false;
     for (size_t t = 0; t < instance->op->tensor_count; t++) {
         const kp_host_tensor *tensor = &instance->tensors[t];
         const kp_expected *sample = &trial->bench->expected[t];
@@ -206,6 +207,7 @@ bool kp_trial_judge(kp_trial *trial, const char *when)
             continue;
         else if (trial->build->deterministic || has_one_answer(sample))
             unsteady = instance->op->tensors[t].name;
+        changed = true;
         findings.of[t] = (kp_tally){0};
         compare(stage, sample, &findings.of[t]);
         if (sample->count < tensor->count)
@@ -215,7 +217,8 @@ bool kp_trial_judge(kp_trial *trial, const char *when)
     if (first || worst_of(&findings) > worst_of(&trial->findings))
         trial->findings = findings;
 
-    if (kp_wrong_count(&findings) > 0 && !kp_trial_rule(trial, &findings, when))
+    /* The same bits get the same ruling, and a defect's predicate may scan every input. */
+    if (changed && kp_wrong_count(&findings) > 0 && !kp_trial_rule(trial, &findings, when))
         return false;
     /* An integer output may be wrong in changing ways only where a defect says so. */
     if (unsteady && (trial->build->deterministic || trial->verdict == KP_PASS))
