@@ -1,10 +1,12 @@
 /* grid/columns: a warp takes a task, and its lanes climb neighbouring columns of the grid.
  * Idea:     a point costs one step of Horner's rule for each power of z, and no exponential: see
- *           walk.h. Tasks are grouped by degree, so that the coefficients stay in registers, and
- * the transforms are the factored ones. Accepts:  any cell and any radius; momenta as `factored`
- * does. Rounding: collocate adds in any order. Integrate sums in a fixed one. Weakness: collocate
- * still makes an atomic add to global memory for each point. A few very large tasks leave most of
- * the GPU idle, and degrees past 6 keep their sums in local memory.
+ *           walk.h. Tasks are grouped by degree, so that the coefficients stay in registers,
+ *           and the transforms are the factored ones.
+ * Accepts:  any cell and any radius; momenta as `factored` does.
+ * Rounding: collocate adds in any order. Integrate sums in a fixed one.
+ * Weakness: collocate still makes an atomic add to global memory for each point. A few very
+ *           large tasks leave most of the GPU idle, and degrees past 6 keep their sums in local
+ *           memory.
  */
 #include "variants/grid/spread.h"
 

@@ -3,9 +3,11 @@
  *           permutation is linear: input rows that are neighbours go to output rows a fixed
  *           distance apart, the inverse of the multiplier. The output is cut into so many equal
  *           arcs that this distance is nearly a whole number of them, and each block takes the arc
- *           that far from its predecessor's. What one block leaves of a sector, the next finds in
- * L2. Accepts:  rows of up to 64 bytes, at any alignment. Rounding: exact. Weakness: each row still
- * costs a sector of L2's bandwidth.
+ *           that far from its predecessor's. What one block leaves of a sector, the next finds
+ *           in L2.
+ * Accepts:  rows of up to 64 bytes, at any alignment.
+ * Rounding: exact.
+ * Weakness: each row still costs a sector of L2's bandwidth.
  */
 #include "kernels/utility/pieces.h"
 #include "kernels/utility/utility.h"
