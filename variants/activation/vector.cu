@@ -1,6 +1,7 @@
-/* activation/vector: a thread takes 16 bytes of each tensor through a form that is right in the
- * tails. Idea:     the function is a template argument, and each is written around one base-2
- * exponential and one reciprocal, or a short polynomial, so that 16-bit data too waits on memory.
+/* activation/vector: a thread takes 16 bytes of each tensor, in forms that are right in the tails.
+ * Idea:     the function is a template argument, and each is written around one base-2
+ *           exponential and one reciprocal, or a short polynomial, so that 16-bit data too
+ *           waits on memory.
  * Accepts:  any size. Pointers that are not aligned to 16 bytes go one value at a time.
  * Rounding: fp32 throughout, and one rounding to the storage type. kernels/activation/elementary.h
  *           gives each function's error.

@@ -1,6 +1,7 @@
 /* grid/naive: CP2K's GPU algorithm.
- * Idea:     a block of 64 threads takes a task. Its transforms sum the full triple product, and
- * each grid point costs an exponential, the whole polynomial and, to collocate, an atomic add.
+ * Idea:     a block of 64 threads takes a task. Its transforms sum the full triple product,
+ *           and each grid point costs an exponential, the whole polynomial and, to collocate,
+ *           an atomic add.
  * Accepts:  polynomials up to degree 18, derivatives included: the source's tables end there.
  * Rounding: collocate, and cab_to_cxyz under func 200, add in any order.
  * Weakness: nothing is shared between points, and the transforms grow as the ninth power of the

@@ -5,8 +5,8 @@
  * Accepts:  layout=aos. The last tile, and tensors not aligned to 16 bytes, are stored an element a
  *           lane.
  * Rounding: polynomials in z are products over their roots, so nothing cancels near the poles.
- * Weakness: a tile of the Jacobian at degree 8 takes 24 KiB in f32, which leaves room for few
- * warps.
+ * Weakness: a tile of the Jacobian at degree 8 takes 24 KiB in f32, which leaves room for
+ *           few warps.
  */
 #include "kernels/sh/dispatch.h"
 #include "kernels/sh/factored.h"
