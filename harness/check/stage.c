@@ -139,7 +139,6 @@ static bool carve_arena(kp_stage *stage, size_t bytes)
 bool kp_stage_open(kp_stage *stage, size_t most_workspace, kp_error *error)
 {
     const double bytes = needed_bytes(stage->backend, stage->instance, most_workspace);
-    stage->most_workspace = most_workspace;
     stage->args = kp_args_copy(stage->instance->op, stage->instance->args);
     if (!(stage->exact ? allocate_exactly(stage) : carve_arena(stage, (size_t)bytes)))
         return no_room(stage->backend, stage->instance, bytes, error);

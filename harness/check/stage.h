@@ -13,7 +13,7 @@ typedef struct {
     void *allocations[2 * KP_MAX_TENSORS]; /* under `exact` */
     char *clean[KP_MAX_TENSORS];
     uint64_t digests[KP_MAX_TENSORS];
-    size_t clean_bytes, most_workspace;
+    size_t clean_bytes;
 
     char *placed[KP_MAX_TENSORS];
     char *workspace;

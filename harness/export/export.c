@@ -66,12 +66,9 @@ bool kp_export(const kp_exports *exports, const kp_results *results,
 char *kp_verdict_counts(const kp_results *results)
 {
     char *text = kp_format("%zu row%s", results->row_count, results->row_count == 1 ? "" : "s");
-    const char *before = ": ";
-    for (kp_verdict verdict = KP_PASS; verdict < KP_VERDICT_COUNT; verdict++) {
-        if (!results->verdicts[verdict])
-            continue;
-        kp_append(&text, "%s%zu %s", before, results->verdicts[verdict], kp_verdict_name(verdict));
-        before = ", ";
-    }
+    char *verdicts = kp_verdicts_text(results->verdicts);
+    if (results->row_count)
+        kp_append(&text, ": %s", verdicts);
+    free(verdicts);
     return text;
 }

@@ -195,16 +195,6 @@ void kp_print_cases(FILE *stream, const kp_results *results, bool verbose)
     }
 }
 
-static char *verdict_counts(const size_t *counts)
-{
-    char *text = NULL;
-    for (kp_verdict verdict = KP_PASS; verdict < KP_VERDICT_COUNT; verdict++)
-        if (counts[verdict])
-            kp_append(&text, "%s%zu %s", text ? ", " : "", counts[verdict],
-                      kp_verdict_name(verdict));
-    return text ? text : kp_format("none");
-}
-
 static bool same_variant(const kp_row *a, const kp_row *b)
 {
     return strcmp(a->op, b->op) == 0 && strcmp(a->variant, b->variant) == 0;
@@ -233,7 +223,7 @@ void kp_print_variants(FILE *stream, const kp_results *results)
             if (rows[i].verdict == KP_PASS || rows[i].verdict == KP_FAIL)
                 worst = fmax(worst, worst_of(&rows[i]));
         }
-        char *text = verdict_counts(counts);
+        char *text = kp_verdicts_text(counts);
         if (weak)
             kp_append(&text, " (%zu weakly checked)", weak);
         kp_print_line(stream, "%-*s  %-*s  %11s  %s", op_width, rows[first].op, width,
@@ -265,7 +255,7 @@ void kp_print_remarks(FILE *stream, const kp_results *results)
 void kp_print_totals(FILE *stream, const kp_results *results)
 {
     const bool emulated = strcmp(kp_json_text(results->environment, "backend", ""), "emu") == 0;
-    char *counts = verdict_counts(results->verdicts);
+    char *counts = kp_verdicts_text(results->verdicts);
     fputc('\n', stream);
     kp_print_line(stream, "%zu %s on %s: %s.%s%s", results->row_count,
                   results->row_count == 1 ? "row" : "rows",

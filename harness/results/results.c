@@ -27,6 +27,15 @@ bool kp_verdict_is_bad(kp_verdict verdict)
     return verdict == KP_FAIL || verdict == KP_CRASH || verdict == KP_TIMEOUT;
 }
 
+char *kp_verdicts_text(const size_t counts[KP_VERDICT_COUNT])
+{
+    char *text = NULL;
+    for (kp_verdict verdict = KP_PASS; verdict < KP_VERDICT_COUNT; verdict++)
+        if (counts[verdict])
+            kp_append(&text, "%s%zu %s", text ? ", " : "", counts[verdict], verdict_names[verdict]);
+    return text ? text : kp_format("none");
+}
+
 cJSON *kp_results_document(void)
 {
     cJSON *json = kp_allocated(cJSON_CreateObject());

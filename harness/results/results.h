@@ -24,6 +24,8 @@ const char *kp_verdict_name(kp_verdict verdict);
 kp_verdict kp_verdict_named(const char *name);
 /* A fail, crash or timeout: what makes a run exit 1. */
 bool kp_verdict_is_bad(kp_verdict verdict);
+/* "2 pass, 1 fail", or "none". The caller frees it. */
+char *kp_verdicts_text(const size_t counts[KP_VERDICT_COUNT]);
 
 /* Strings and JSON point into the file's own tree. A figure that the row lacks is NaN. */
 typedef struct {
