@@ -4,7 +4,7 @@
 #ifndef KERNELS_SPLAT_MOMENTS_H
 #define KERNELS_SPLAT_MOMENTS_H
 
-#include "kernels/splat/bins.h"
+#include "kernels/splat/sort.h"
 
 namespace
 {

@@ -1,20 +1,10 @@
 #include "kernels/splat/scenes.h"
+#include "kernels/splat/pixels.h"
 #include "kernproof/random.h"
 
 #define COUNT(array) ((int64_t)(sizeof(array) / sizeof *(array)))
 
-enum { CORNER_STEP = 16, COUNTED_GAUSSIANS = 1 << 15 };
-
-/* Pixels to a unit of the coordinates. */
-static double pixels_per_unit(int64_t size)
-{
-    return size > 1 ? (double)(size - 1) / 2 : 1;
-}
-
-static double pixel_position(int64_t pixel, int64_t size)
-{
-    return (double)(2 * pixel - (size - 1)) / 2 / pixels_per_unit(size);
-}
+enum { CORNER_STEP = 16 };
 
 static double generate_shape(const kp_splat_args *args, int64_t index, uint64_t seed)
 {
@@ -79,56 +69,4 @@ double kp_splat_generate(const kp_splat_args *args, int tensor, int64_t index, u
         return invalid ? spoil(index / 2, 3 + index % 2, value) : value;
     }
     return kp_uniform(seed, index, tensor == KP_SPLAT_COLORS ? 0 : -1, 1);
-}
-
-/* The first pixel at or after a coordinate, and the last at or before it. */
-static double first_pixel(double position, int64_t size)
-{
-    return fmax(ceil(position * pixels_per_unit(size) + (double)(size - 1) / 2), 0);
-}
-
-static double last_pixel(double position, int64_t size)
-{
-    return fmin(floor(position * pixels_per_unit(size) + (double)(size - 1) / 2), (double)size - 1);
-}
-
-/* Row by row: along one, the weight is a Gaussian about x + rho V sx. */
-static double pairs_of(const kp_splat_args *args, int64_t gaussian)
-{
-    const double sx = (double)args->sigmas[3 * gaussian];
-    const double sy = (double)args->sigmas[3 * gaussian + 1];
-    const double rho = (double)args->sigmas[3 * gaussian + 2];
-    const double x = (double)args->coords[2 * gaussian];
-    const double y = (double)args->coords[2 * gaussian + 1];
-    if (!(sx > 0 && sy > 0 && fabs(rho) < 1 && isfinite(sx + sy + x + y)))
-        return 0;
-
-    const double dmax = (double)args->dmax;
-    const double limit = -2 * log(KP_SPLAT_FAINT);
-    const double reach = fmin(sqrt(limit) * sy, dmax);
-    const double top = first_pixel(y - reach, args->height);
-    const double bottom = last_pixel(y + reach, args->height);
-    if (top > bottom)
-        return 0;
-    double pairs = 0;
-    for (int64_t row = (int64_t)top; row <= (int64_t)bottom; row++) {
-        const double v = (pixel_position(row, args->height) - y) / sy;
-        const double half = sx * sqrt(fmax(limit - v * v, 0) * (1 - rho * rho));
-        const double left = first_pixel(x + fmax(rho * v * sx - half, -dmax), args->width);
-        const double right = last_pixel(x + fmin(rho * v * sx + half, dmax), args->width);
-        pairs += fmax(right - left + 1, 0);
-    }
-    return pairs;
-}
-
-double kp_splat_pairs(const kp_splat_args *args)
-{
-    if (!args->sigmas || !args->coords || args->n == 0)
-        return 0;
-    const int64_t counted = args->n < COUNTED_GAUSSIANS ? args->n : COUNTED_GAUSSIANS;
-    double pairs = 0;
-#pragma omp parallel for reduction(+ : pairs)
-    for (int64_t i = 0; i < counted; i++)
-        pairs += pairs_of(args, i * args->n / counted);
-    return pairs * (double)args->n / (double)counted;
 }

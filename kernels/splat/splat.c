@@ -1,5 +1,6 @@
 /* The descriptions of splat_forward and splat_backward. */
 #include "kernels/splat/scenes.h"
+#include "kernels/splat/work.h"
 #include "kernproof/operation.h"
 
 #define PARAMS                                                                                \

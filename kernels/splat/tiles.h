@@ -12,6 +12,8 @@
 #define KERNELS_SPLAT_TILES_H
 
 #include "kernels/splat/bins.h"
+#include "kernels/splat/lanes.h"
+#include "kernels/splat/tags.h"
 
 namespace
 {

@@ -1,6 +1,7 @@
 /* The references, by means that share none of their code: closed forms, finite differences and the
  * adjoint identity. */
 #include "kernels/splat/scenes.h"
+#include "kernels/splat/work.h"
 #include "reference/splat/splat.h"
 #include "tests/support/test.h"
 

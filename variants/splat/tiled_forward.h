@@ -3,6 +3,7 @@
 #ifndef VARIANTS_SPLAT_TILED_FORWARD_H
 #define VARIANTS_SPLAT_TILED_FORWARD_H
 
+#include "kernels/splat/sort.h"
 #include "kernels/splat/tiles.h"
 #include "variants/splat/tiled_knobs.h"
 

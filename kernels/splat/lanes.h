@@ -1,0 +1,51 @@
+/* What the lanes of a whole warp do together. */
+#ifndef KERNELS_SPLAT_LANES_H
+#define KERNELS_SPLAT_LANES_H
+
+#include "kernels/splat/gaussian.h"
+
+namespace
+{
+
+__device__ inline int lane_index()
+{
+    return static_cast<int>(threadIdx.x % 32);
+}
+
+__device__ inline int count_lanes_below(unsigned lanes)
+{
+    return __popc(lanes & ((1U << lane_index()) - 1));
+}
+
+/* The sum over this lane and those below it. */
+__device__ inline int running_sum(int value)
+{
+#pragma unroll
+    for (int step = 1; step < 32; step *= 2) {
+        const int below = __shfl_up_sync(KP_ALL_LANES, value, step);
+        value += lane_index() >= step ? below : 0;
+    }
+    return value;
+}
+
+/* Sends each lane's struct to its slot, if that is not -1, by `put(slot, first float, four
+ * floats)`. Neighbouring lanes carry the parts of one struct, so that its sectors travel whole. */
+template <typename T, typename Put>
+__device__ __forceinline__ void scatter_by_quads(T *shared, const T &mine, int slot, Put put)
+{
+    constexpr int QUADS = sizeof(T) / 16;
+    copy_wide(&shared[lane_index()], &mine);
+    __syncwarp();
+#pragma unroll
+    for (int quad = lane_index(), i = 0; i < QUADS; i++, quad += 32) {
+        const int to = __shfl_sync(KP_ALL_LANES, slot, quad / QUADS);
+        if (to >= 0)
+            put(to, quad % QUADS * 4,
+                kp_load<4>(reinterpret_cast<const float *>(shared) + 4 * quad));
+    }
+    __syncwarp();
+}
+
+} // namespace
+
+#endif
