@@ -61,17 +61,6 @@ struct tile_column {
     int rows; /* that the image has; none if it lacks this lane's pixel or channel */
 };
 
-template <int G>
-__device__ tile_column column_in_image(const splat_scene &scene, int2 corner, int group)
-{
-    const int column = corner.x + lane_index() / G;
-    const int channel = group * G + lane_index() % G;
-    const bool exists =
-        lane_index() < TILE * G && column < scene.x.size && channel < scene.channels;
-    return {(int64_t{corner.y} * scene.x.size + column) * scene.channels + channel,
-            scene.x.size * scene.channels, exists ? scene.y.size - corner.y : 0};
-}
-
 /* Job i is the first part of tile i, and further parts follow the tiles. */
 struct job_list {
     tile_job *jobs;
@@ -150,6 +139,13 @@ struct alignas(16) local_gaussian {
         const float dy = dy_top + static_cast<float>(row);
         return make_float2(fmaf(t_by_y, dy, t_left), v_by_y * dy);
     }
+
+    /* t and the weight at column i of such a row. `columns` has a bit for each that is kept. */
+    __device__ __forceinline__ float2 at_column(float2 start, int i, unsigned columns) const
+    {
+        const float t = i ? fmaf(t_by_x, static_cast<float>(i), start.x) : start.x;
+        return make_float2(t, columns >> i & 1U ? kp_exp2(fmaf(-t, t, -start.y * start.y)) : 0);
+    }
 };
 
 /* A window on a tile has bit i for each column inside it, and bit TILE + j for each row. */
@@ -170,13 +166,24 @@ template <int G>
 struct tile_view {
     const splat_scene &scene;
     const splat_bins &bins;
+    int group; /* of channels: each row of the grid of blocks takes one */
     const splat_record<G> *records;
     int2 corner;
 
-    __device__ tile_view(const splat_scene &whole, const splat_bins &sorted, int tile, int group)
-        : scene(whole), bins(sorted), records(sorted.records_of<G>(whole, group)),
-          corner(corner_of(sorted, tile))
+    __device__ tile_view(const splat_scene &whole, const splat_bins &sorted, int tile)
+        : scene(whole), bins(sorted), group(static_cast<int>(blockIdx.y)),
+          records(sorted.records_of<G>(whole, group)), corner(corner_of(sorted, tile))
     {
+    }
+
+    __device__ tile_column column_in_image() const
+    {
+        const int column = corner.x + lane_index() / G;
+        const int channel = group * G + lane_index() % G;
+        const bool exists =
+            lane_index() < TILE * G && column < scene.x.size && channel < scene.channels;
+        return {(int64_t{corner.y} * scene.x.size + column) * scene.channels + channel,
+                scene.x.size * scene.channels, exists ? scene.y.size - corner.y : 0};
     }
 
     /* Whether t^2 + v^2 comes under the limit anywhere on the tile. Its least value over the

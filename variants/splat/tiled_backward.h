@@ -46,15 +46,14 @@ __device__ __forceinline__ moments<G> sum_tile(const tile_row<G> *grads, const l
         tile_row<G> grad;
         copy_wide(&grad, &grads[row]);
         const unsigned columns = Windowed ? window_row(window, row) : WHOLE_TILE;
-        const auto [t0, v] = g.start_of(row);
+        const float2 start = g.start_of(row);
         row_moments along = {};
 #pragma unroll
         for (int i = 0; i < TILE; i++) {
-            const float t = i ? fmaf(g.t_by_x, static_cast<float>(i), t0) : t0;
-            const float weight = columns >> i & 1U ? kp_exp2(fmaf(-t, t, -v * v)) : 0;
+            const auto [t, weight] = g.at_column(start, i, columns);
             sums.add_pair(&along, weight, t, &grad.at[i * G], g.color);
         }
-        sums.add_row(along, v);
+        sums.add_row(along, start.y);
     }
     return sums;
 }
@@ -71,10 +70,8 @@ __global__ void __launch_bounds__(MOST_THREADS, 4)
     tile_job job;
     if (!jobs.take(bins, &job))
         return;
-    const int group = static_cast<int>(blockIdx.y);
-    const tile_view<G> view(scene, bins, job.tile, group);
-    load_column(scene.dtype, column_in_image<G>(scene, view.corner, group), grad_image,
-                shared.grads);
+    const tile_view<G> view(scene, bins, job.tile);
+    load_column(scene.dtype, view.column_in_image(), grad_image, shared.grads);
 
     walk_tile(view, job, &shared.queues, [&](const int *slots, int count) {
         const int slot = slots[min(lane_index(), count - 1)];
@@ -83,7 +80,7 @@ __global__ void __launch_bounds__(MOST_THREADS, 4)
         const moments<G> sums = __any_sync(KP_ALL_LANES, window != WHOLE_TILE)
                                     ? sum_tile<G, true>(shared.grads, g, window)
                                     : sum_tile<G, false>(shared.grads, g, window);
-        moments<G> *totals = table.row(scene, group, 0);
+        moments<G> *totals = table.row(scene, view.group, 0);
         scatter_by_quads(shared.sums, sums, lane_index() < count ? slot : -1,
                          [totals](int to, int first, kp_pack<float, 4> quad) {
                              kp_atomic_add(&totals[to].at[first], quad);

@@ -44,11 +44,10 @@ __device__ __forceinline__ void draw(const forward_shared<G> &shared, int count,
         local_gaussian<G> g;
         copy_wide(&g, &shared.walk.gaussians[mine]);
         const unsigned columns = Windowed ? window_row(shared.walk.windows[mine], row) : WHOLE_TILE;
-        const auto [t0, v] = g.start_of(row);
+        const float2 start = g.start_of(row);
 #pragma unroll
         for (int i = 0; i < TILE; i++) {
-            const float t = i ? fmaf(g.t_by_x, static_cast<float>(i), t0) : t0;
-            const float weight = columns >> i & 1U ? kp_exp2(fmaf(-t, t, -v * v)) : 0;
+            const float weight = g.at_column(start, i, columns).y;
 #pragma unroll
             for (int c = 0; c < G; c++)
                 sums->at[i * G + c] = fmaf(weight, g.color[c], sums->at[i * G + c]);
@@ -123,8 +122,7 @@ __global__ void __launch_bounds__(MOST_THREADS, 3)
     tile_job job;
     if (!jobs.take(bins, &job))
         return;
-    const int group = static_cast<int>(blockIdx.y);
-    const tile_view<G> view(scene, bins, job.tile, group);
+    const tile_view<G> view(scene, bins, job.tile);
 
     tile_row<G> sums = {};
     walk_tile(view, job, &shared.walk.queues, [&](const int *slots, int count) {
@@ -145,8 +143,8 @@ __global__ void __launch_bounds__(MOST_THREADS, 3)
     float values[TILE];
     add_copies(&shared, sums, values);
     if (job.parts == 1 ||
-        join_parts(&meetings[job.split * scene.groups + group], job.parts, values))
-        store_column(scene.dtype, column_in_image<G>(scene, view.corner, group), target, values);
+        join_parts(&meetings[job.split * scene.groups + view.group], job.parts, values))
+        store_column(scene.dtype, view.column_in_image(), target, values);
 }
 
 template <int G>
