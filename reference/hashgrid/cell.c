@@ -1,24 +1,6 @@
 #include "reference/hashgrid/cell.h"
 
-/* Draw number `index` of pcg32's stream 1. After k steps its state is M^k * start + 3 * (1 + M +
- * ... + M^(k-1)), and k is built from its highest bit down. */
-static uint32_t draw(uint64_t seed, uint64_t index)
-{
-    const uint64_t multiplier = 6364136223846793005U;
-    uint64_t power = 1;
-    uint64_t series = 0;
-    for (int bit = 63; bit >= 0; bit--) {
-        series += series * power;
-        power *= power;
-        if (index >> bit & 1) {
-            series += power;
-            power *= multiplier;
-        }
-    }
-    const uint64_t state = power * (multiplier * (3 + seed) + 3) + 3 * series;
-    const uint64_t word = (state ^ state >> 18) >> 27 & UINT32_MAX;
-    return (uint32_t)((word << 32 | word) >> (state >> 59));
-}
+#include "reference/hashgrid/draws.h"
 
 uint32_t kp_true_hash(kp_hashgrid_hash hash, int32_t dims, const uint32_t *vertex)
 {
@@ -35,7 +17,7 @@ uint32_t kp_true_hash(kp_hashgrid_hash hash, int32_t dims, const uint32_t *verte
         else
             mixed ^= vertex[d] * primes[hash == KP_HASH_REVERSED_PRIME ? 6 - d : d];
     }
-    return hash == KP_HASH_RNG ? draw(KP_HASH_SEED, steps) : mixed;
+    return hash == KP_HASH_RNG ? kp_true_pcg32(KP_HASH_SEED, steps) : mixed;
 }
 
 uint32_t kp_true_entry(const kp_hashgrid_args *args, const kp_hashgrid_level *level,
