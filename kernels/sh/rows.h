@@ -47,7 +47,6 @@ __device__ __forceinline__ void sh_store_run(T *to, const kp_compute<T> *run)
 template <typename T, int Width>
 struct sh_tile {
     static constexpr int CHUNK = SH_CHUNK<T>;
-    static constexpr int PACK = SH_PACK<T, Width>;
     static constexpr int ELEMENTS = SH_LANES * Width;
     static constexpr int STEPS = kp_ceil_div(ELEMENTS, SH_LANES *CHUNK);
     static constexpr int BATCH = STEPS < 16 ? STEPS : 16;

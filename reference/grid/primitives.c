@@ -77,8 +77,8 @@ bool kp_sample_at(kp_sample *sample, const kp_grid_args *args, const kp_point_se
 
     long double exponent = 0;
     double depth = 0; /* p |r - P|^2 */
-    double by_shift =
-        0; /* the exponent's error, if r - P is off by 1 and its parts by their size */
+    /* The exponent's error, if r - P is off by 1 and its parts by their size. */
+    double by_shift = 0;
     double least_size = HUGE_VAL;
     for (int c = 0; c < 3; c++) {
         const long double from_a = kp_point_from_a(set, q, c);
