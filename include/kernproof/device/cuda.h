@@ -5,6 +5,7 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 #include <cuda_runtime.h>
+#include <pthread.h>
 
 #include "kernproof/device/grid.h"
 #include "kernproof/types.h"
@@ -18,6 +19,23 @@
 namespace
 {
 
+/* Past 48 KiB, static and dynamic together, a kernel must ask. Its allowance is only ever raised,
+ * as another thread may be about to launch it with more. */
+inline kp_status kp_allow_shared(const void *kernel, size_t bytes)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    if (bytes > INT32_MAX)
+        return cudaErrorInvalidValue;
+    const auto wanted = static_cast<int>(bytes);
+    cudaFuncAttributes allowed;
+    pthread_mutex_lock(&lock);
+    cudaError_t error = cudaFuncGetAttributes(&allowed, kernel);
+    if (error == cudaSuccess && wanted > allowed.maxDynamicSharedSizeBytes)
+        error = cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, wanted);
+    pthread_mutex_unlock(&lock);
+    return error == cudaSuccess ? error : cudaGetLastError();
+}
+
 template <typename... Params, typename... Args>
 kp_status kp_launch(void (*kernel)(Params...), kp_extent grid, kp_extent block, size_t shared_bytes,
                     const kp_context *context, const Args &...args)
@@ -26,12 +44,11 @@ kp_status kp_launch(void (*kernel)(Params...), kp_extent grid, kp_extent block, 
         return KP_OK;
     if (!grid.fits() || !block.fits())
         return KP_BAD_LAUNCH;
-    /* Past 48 KiB, static and dynamic together, a kernel must ask. */
-    if (shared_bytes > 32 * 1024) {
-        const cudaError_t error = cudaFuncSetAttribute(
-            kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(shared_bytes));
-        if (error != cudaSuccess)
-            return cudaGetLastError();
+    if (shared_bytes > 0) {
+        const kp_status status =
+            kp_allow_shared(reinterpret_cast<const void *>(kernel), shared_bytes);
+        if (status != KP_OK)
+            return status;
     }
     kernel<<<grid.narrow(), block.narrow(), shared_bytes, context->stream>>>(args...);
     return cudaGetLastError();
