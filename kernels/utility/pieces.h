@@ -27,11 +27,11 @@ struct divisor {
     }
 };
 
-/* The greatest power of two, up to 16, that divides all these addresses and lengths. */
-template <typename... Numbers>
+/* The greatest power of two, up to Most, that divides all these addresses and lengths. */
+template <int Most = 16, typename... Numbers>
 int common_bytes(Numbers... numbers)
 {
-    const uint64_t bits = (uint64_t{16} | ... | uint64_t(numbers));
+    const uint64_t bits = (uint64_t{Most} | ... | uint64_t(numbers));
     return static_cast<int>(bits & (~bits + 1));
 }
 

@@ -3,7 +3,7 @@
  *           are contiguous in the output. A thread divides once, and steps to its other pieces.
  * Accepts:  any shape and alignment.
  * Rounding: exact.
- * Weakness: memory is fetched in sectors, so a shuffle of short rows reads more than it uses.
+ * Weakness: DRAM is read 64 bytes at a time, so a short row costs more than it holds.
  */
 #include "kernels/utility/pieces.h"
 #include "kernels/utility/values.h"
@@ -115,7 +115,8 @@ struct trimmed : copied<Bytes> {
 
     __device__ kp_word<Bytes> fetch(uint64_t row, uint32_t column) const
     {
-        return x[row * width + column];
+        /* Little is read twice, so these loads pass L1 by. */
+        return __ldcg(x + row * width + column);
     }
 };
 

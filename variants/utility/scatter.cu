@@ -1,103 +1,125 @@
-/* rollover/scatter: a thread reads its values once, and writes every repeat of them.
- * Idea:     the source reads a value again for each repeat, and spends threads on the filled rows.
- *           Here the grid covers half the batch, which is as much as can ever be read. A short
- *           period is taken several times over, so that enough threads write.
- * Accepts:  any shape. A period that is no multiple of 16 bytes goes in single values.
+/* rollover/scatter: a block writes every repeat of its values, with aligned stores.
+ * Idea:     a store that covers part of a sector is slow, and repeats begin anywhere. So a warp's
+ *           store is aligned to its size, and a thread shifts the two aligned loads that hold its
+ *           16 bytes. After the first repeat they are in the cache. A short period is taken several
+ *           times over, so that every block writes.
+ * Accepts:  any shape and alignment.
  * Rounding: exact, or under `rescale` one product with filled / n.
- * Weakness: the host does not know `filled`, so a nearly full batch launches many idle blocks.
+ * Weakness: around the end of each period values are loaded singly, which slows a period of a few
+ *           rows. One of some megabytes may leave L2 before it is taken again.
  */
 #include "kernels/utility/values.h"
 #include "kernproof/device/map.h"
+
+#include <algorithm>
 
 namespace
 {
 
 constexpr int BLOCK = 256;
-constexpr int THREAD_BYTES = 64;
-constexpr int BUSY_BLOCKS = 1024;
-
-struct batch {
-    int64_t total, period;
-    int64_t span; /* whole periods: what the grid reads */
-    float factor;
-    bool rescale;
-};
-
-/* A thread's share, in pieces of N values a block's width apart. */
-template <int N, typename T>
-__device__ __forceinline__ void repeat(T *rows, const batch &b, int64_t start)
-{
-    constexpr int STEP = N * BLOCK;
-    constexpr int PIECES = N == 1 ? 16 : THREAD_BYTES / 16;
-    const int64_t first = start + N * threadIdx.x;
-    const auto ahead =
-        static_cast<int>(min(min(b.span, b.total - b.period) - first, int64_t{PIECES * STEP}));
-    kp_pack<T, N> held[PIECES] = {};
-    if (b.span == b.period) {
-#pragma unroll
-        for (int p = 0; p < PIECES; p++)
-            if (p * STEP < ahead)
-                held[p] = kp_load<N>(rows + first + p * STEP);
-    } else {
-#pragma unroll
-        for (int p = 0; p < PIECES; p++)
-            if (p * STEP < ahead)
-                held[p] = kp_load<N>(rows + uint32_t(first + p * STEP) % uint32_t(b.period));
-    }
-    if (b.rescale) {
-#pragma unroll
-        for (int p = 0; p < PIECES; p++)
-            held[p] = kp_each_value<T, scaled>{{b.factor}}(held[p]);
-    }
-    for (int64_t to = b.period + first; ahead > 0 && to < b.total; to += b.span) {
-        const auto room = static_cast<int>(min(b.total - to, int64_t{ahead}));
-#pragma unroll
-        for (int p = 0; p < PIECES; p++)
-            if (p * STEP < room)
-                kp_store(rows + to + p * STEP, held[p]);
-    }
-}
+constexpr int WARP_BYTES = 32 * 16;
+/* The host does not know `filled`, so it cannot fit the grid to the work. */
+constexpr int BLOCKS_PER_MULTIPROCESSOR = 64;
 
 template <typename T>
-constexpr int TILE = BLOCK *THREAD_BYTES / sizeof(T);
+constexpr int N = 16 / sizeof(T);
+
+/* How many values lie between the last multiple of `Bytes` and rows[index]. */
+template <int Bytes, typename T>
+__device__ __forceinline__ int past_boundary(const T *rows, int64_t index)
+{
+    return static_cast<int>((reinterpret_cast<uintptr_t>(rows) / sizeof(T) + index) %
+                            (Bytes / sizeof(T)));
+}
+
+/* The values from `from` on, of the first `period` values repeated without end. */
+template <typename T>
+__device__ __forceinline__ kp_pack<T, N<T>> fetch(const T *rows, int64_t from, int64_t period)
+{
+    const int shift = past_boundary<16>(rows, from);
+    if (from < shift || from - shift + 2 * N < T >> period) {
+        kp_pack<T, N<T>> values;
+#pragma unroll
+        for (T &value : values.at) {
+            value = rows[from];
+            from = from + 1 == period ? 0 : from + 1;
+        }
+        return values;
+    }
+    const T *aligned = rows + (from - shift);
+    if (shift == 0)
+        return kp_load<N<T>>(aligned);
+
+    const kp_pack<T, N<T>> both[] = {kp_load<N<T>>(aligned), kp_load<N<T>>(aligned + N<T>)};
+    uint32_t words[8];
+    memcpy(words, both, sizeof words);
+    /* Constant indices keep the words in registers. */
+    const uint32_t bytes = shift * sizeof(T);
+#pragma unroll
+    for (int i = 0; i < 6; i++)
+        words[i] = bytes & 8U ? words[i + 2] : words[i];
+#pragma unroll
+    for (int i = 0; i < 5; i++)
+        words[i] = bytes & 4U ? words[i + 1] : words[i];
+    kp_pack<uint32_t, 4> shifted;
+#pragma unroll
+    for (int i = 0; i < 4; i++)
+        shifted.at[i] = __byte_perm(words[i], words[i + 1], bytes & 2U ? 0x5432 : 0x3210);
+    return kp_bit_cast<kp_pack<T, N<T>>>(shifted);
+}
 
 template <typename T>
 __global__ void __launch_bounds__(BLOCK)
     roll(T *rows, const uint32_t *filled, int64_t n, int64_t width, bool rescale)
 {
-    constexpr int N = 16 / sizeof(T);
     const uint32_t count = *filled;
     if (count == 0 || count >= n)
         return;
-    batch b = {n * width, count * width, count * width, float(count) / float(n), rescale};
-    const uint32_t busy = min(gridDim.x, uint32_t{BUSY_BLOCKS}) * TILE<T>;
-    if (b.period < busy)
-        b.span = busy - busy % uint32_t(b.period);
+    const int64_t total = n * width;
+    const int64_t period = count * width;
+    const kp_each_value<T, scaled> scale = {{float(count) / float(n)}};
+    const uint32_t sweep = gridDim.x * BLOCK * N<T>;
+    /* Whole periods. Their repeat at `base` is written from the boundary before it. */
+    const int64_t span = period < sweep ? sweep - sweep % uint32_t(period) : period;
+    const int64_t reach = min(span, total - period) + WARP_BYTES / int{sizeof(T)};
 
-    const int64_t start = int64_t{TILE<T>} * blockIdx.x;
-    if (start >= min(b.span, b.total - b.period))
-        return;
-    if (b.period % N == 0 && b.total % N == 0 && kp_is_aligned(rows)) {
-        repeat<N>(rows, b, start);
-        return;
-    }
-#pragma unroll 1
-    for (int part = 0; part < TILE<T>; part += 16 * BLOCK)
-        repeat<1>(rows, b, start + part);
+    for (int64_t place = N<T> * kp_thread_index(); place < reach; place += sweep)
+        for (int64_t base = period; base < total; base += span) {
+            const int64_t to = base - past_boundary<WARP_BYTES>(rows, base) + place;
+            const int64_t next = base + span;
+            if (to >= (next < total ? next - past_boundary<WARP_BYTES>(rows, next) : total))
+                continue;
+            int64_t from = to < base ? to - base + span : to - base;
+            if (span != period)
+                from = uint32_t(from) % uint32_t(period);
+            auto values = fetch(rows, from, period);
+            if (rescale)
+                values = scale(values);
+            if (to >= period && to + N<T> <= total) {
+                kp_store(rows + to, values);
+                continue;
+            }
+#pragma unroll
+            for (int i = 0; i < N<T>; i++)
+                if (to + i >= period && to + i < total)
+                    rows[to + i] = values.at[i];
+        }
 }
 
 kp_status launch(const kp_rollover_args *args, const kp_context *context)
 {
     return with_storage(args->dtype, [&](auto zero) {
         using T = decltype(zero);
-        return kp_launch(roll<T>, kp_ceil_div(args->n * args->width, 2 * TILE<T>), BLOCK, 0,
-                         context, static_cast<T *>(args->rows), args->filled, args->n, args->width,
-                         args->rescale != 0);
+        const int64_t blocks =
+            std::min(kp_ceil_div(args->n * args->width, BLOCK * N<T>),
+                     int64_t{BLOCKS_PER_MULTIPROCESSOR} * context->device->multiprocessors);
+        return kp_launch(roll<T>, blocks, BLOCK, 0, context, static_cast<T *>(args->rows),
+                         args->filled, args->n, args->width, args->rescale != 0);
     });
 }
 
 } // namespace
 
-KP_VARIANT(rollover, .name = "scatter", .summary = "each value is read once for all its repeats",
-           .improves_on = "naive", .tile = 2 * TILE<float>, .deterministic = true,
+KP_VARIANT(rollover, .name = "scatter", .summary = "aligned stores of every repeat",
+           .improves_on = "naive", .tile = BLOCK * N<float>, .deterministic = true,
            .launch = launch);
