@@ -36,14 +36,10 @@ function(kp_add_families result)
     set(${result} ${all} PARENT_SCOPE)
 endfunction()
 
-# Builds NAME.so, a plugin with variants for every back end, from .cu and .c files.
-function(kp_add_plugin name)
-    list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/ REGEX "^[^/]" OUTPUT_VARIABLE kernels)
-    set(host ${kernels})
-    list(FILTER kernels INCLUDE REGEX "\\.cu$")
-    list(FILTER host EXCLUDE REGEX "\\.cu$")
-    kp_add_kernel_objects(objects plugin_${name} kp_options ${kernels})
-    add_library(plugin_${name} MODULE ${host})
+# Builds NAME.so, a plugin with variants for every back end, from the .cu file at an absolute path.
+function(kp_add_plugin name file)
+    kp_add_kernel_objects(objects plugin_${name} kp_options ${file})
+    add_library(plugin_${name} MODULE)
     target_link_libraries(plugin_${name} PRIVATE kp_options ${objects}
                           $<$<BOOL:${KP_HAVE_CUDA}>:CUDA::cudart_static>)
     set_target_properties(plugin_${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name}

@@ -9,8 +9,7 @@ kp_find_library(cmocka libcmocka-dev cmocka cmocka.h)
 file(GLOB helpers CONFIGURE_DEPENDS support/*.c)
 add_library(kp_test_support STATIC ${helpers})
 target_link_libraries(kp_test_support PUBLIC kp_harness kp::cmocka)
-target_compile_definitions(kp_test_support PUBLIC KP_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-                           KP_BINARY_DIR="${PROJECT_BINARY_DIR}" KP_ENCODINGS_JSON="${KP_ENCODINGS_JSON}")
+target_compile_definitions(kp_test_support PUBLIC KP_ENCODINGS_JSON="${KP_ENCODINGS_JSON}")
 
 file(GLOB tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
      */test_*.c */test_*.sh */gpu_*.sh)

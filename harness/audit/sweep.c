@@ -8,19 +8,12 @@
 
 enum { SHORT_STEP = 1 << 16, FULL_STEP = 1 << 24, FULL_STEPS = 256 };
 
-static size_t size_param(const kp_op *op)
-{
-    size_t p = 0;
-    while (p + 1 < op->param_count && op->params[p].type != KP_PARAM_SIZE)
-        p++;
-    return p;
-}
-
 bool kp_sweep_values(const kp_op *op, bool full, kp_values *values)
 {
-    if (!op->about.one_argument || !op->param_count)
+    if (!op->about.one_argument)
         return false;
-    values->of[size_param(op)] = 1;
+    const int size = kp_first_size(op);
+    values->of[size] = 1;
     void *args = kp_args_new(op, values);
     size_t input = 0;
     while (input + 1 < op->tensor_count &&
@@ -30,13 +23,14 @@ bool kp_sweep_values(const kp_op *op, bool full, kp_values *values)
     const double bytes =
         kp_shape_count(&row) * (double)kp_dtype_size(kp_tensor_dtype(op, args, input));
     free(args);
-    values->of[size_param(op)] = bytes == 4 && full ? FULL_STEP : SHORT_STEP;
-    return bytes == 2 || bytes == 4;
+    const double most = op->params[size].max;
+    values->of[size] = bytes == 4 && full && FULL_STEP <= most ? FULL_STEP : SHORT_STEP;
+    return (bytes == 2 || bytes == 4) && SHORT_STEP <= most;
 }
 
 bool kp_sweep_is_full(const kp_op *op, const kp_values *values)
 {
-    return values->of[size_param(op)] == FULL_STEP;
+    return values->of[kp_first_size(op)] == FULL_STEP;
 }
 
 static void fill_patterns(kp_instance *instance, int64_t rows, int64_t step)
@@ -77,7 +71,7 @@ bool kp_sweep(kp_trial *trial, kp_instance *instance, const kp_watcher *watcher,
               kp_error *error)
 {
     const kp_values values = kp_args_values(instance->op, instance->args);
-    const int64_t rows = (int64_t)values.of[size_param(instance->op)];
+    const int64_t rows = (int64_t)values.of[kp_first_size(instance->op)];
     const int64_t steps = kp_sweep_is_full(instance->op, &values) ? FULL_STEPS : 1;
     kp_study study = {0};
     kp_findings all = {0};

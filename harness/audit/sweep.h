@@ -5,7 +5,8 @@
 
 #include "harness/timing/sampler.h"
 
-/* Sets the size of one step in `values`. False if the operation cannot be swept under them. */
+/* Sets the size of one step in `values`. False if the operation cannot be swept under them, or its
+ * size cannot be that large. */
 bool kp_sweep_values(const kp_op *op, bool full, kp_values *values);
 /* Whether values from that function stand for all 2^32 patterns. */
 bool kp_sweep_is_full(const kp_op *op, const kp_values *values);

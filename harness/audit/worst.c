@@ -8,10 +8,8 @@ enum { VALUES_SHOWN = 8 };
 static int item_axis(const kp_instance *instance, size_t tensor)
 {
     const kp_op *op = instance->op;
-    size_t p = 0;
-    while (p < op->param_count && op->params[p].type != KP_PARAM_SIZE)
-        p++;
-    if (p == op->param_count)
+    const int p = kp_first_size(op);
+    if (p < 0)
         return -1;
     const double items = kp_args_values(op, instance->args).of[p];
     void *args = kp_args_copy(op, instance->args);

@@ -11,7 +11,7 @@ static bool is_choice(const kp_param *param)
     return param->type == KP_PARAM_CHOICE || param->type == KP_PARAM_DTYPE;
 }
 
-static kp_strings choices_of(const kp_param *param)
+kp_strings kp_param_choices(const kp_param *param)
 {
     kp_strings choices = {0};
     kp_strings_split(&choices, param->choices ? param->choices : "", " ");
@@ -36,7 +36,7 @@ static int dtype_named(const char *name)
 
 bool kp_param_choices_valid(const kp_param *param)
 {
-    kp_strings choices = choices_of(param);
+    kp_strings choices = kp_param_choices(param);
     bool valid = choices.count > 0;
     for (size_t i = 0; param->type == KP_PARAM_DTYPE && i < choices.count; i++)
         valid = valid && dtype_named(choices.items[i]) >= 0;
@@ -49,7 +49,7 @@ kp_values kp_default_values(const kp_op *op)
     kp_values values = {0};
     for (size_t i = 0; i < op->param_count; i++) {
         const kp_param *param = &op->params[i];
-        kp_strings choices = choices_of(param);
+        kp_strings choices = kp_param_choices(param);
         values.of[i] =
             param->type == KP_PARAM_DTYPE ? dtype_named(choices.items[0]) : param->initial;
         kp_strings_free(&choices);
@@ -59,7 +59,7 @@ kp_values kp_default_values(const kp_op *op)
 
 static bool parse_choice(const kp_param *param, const char *text, double *value, kp_error *error)
 {
-    kp_strings choices = choices_of(param);
+    kp_strings choices = kp_param_choices(param);
     const bool typed = param->type == KP_PARAM_DTYPE;
     bool found = false;
     for (size_t i = 0; i < choices.count && !found; i++) {
@@ -95,7 +95,7 @@ kp_brief kp_param_text(const kp_param *param, double value)
     if (param->type == KP_PARAM_DTYPE)
         return kp_brief_format("%s", kp_dtype_name((kp_dtype)value));
     if (param->type == KP_PARAM_CHOICE) {
-        kp_strings choices = choices_of(param);
+        kp_strings choices = kp_param_choices(param);
         const size_t at = (size_t)value;
         const kp_brief word = kp_brief_format("%s", at < choices.count ? choices.items[at] : "?");
         kp_strings_free(&choices);
@@ -135,27 +135,20 @@ const kp_param *kp_dtype_param(const kp_op *op)
     return NULL;
 }
 
+int kp_first_size(const kp_op *op)
+{
+    for (size_t i = 0; i < op->param_count; i++)
+        if (op->params[i].type == KP_PARAM_SIZE)
+            return (int)i;
+    return -1;
+}
+
 cJSON *kp_values_json(const kp_op *op, const kp_values *values)
 {
     cJSON *params = cJSON_CreateObject();
     for (size_t i = 0; i < op->param_count; i++)
         kp_json_set(params, op->params[i].name, kp_param_json(&op->params[i], values->of[i]));
     return params;
-}
-
-bool kp_values_from_json(const kp_op *op, const cJSON *params, kp_values *values, kp_error *error)
-{
-    *values = kp_default_values(op);
-    bool ok = true;
-    for (size_t i = 0; ok && i < op->param_count; i++) {
-        const cJSON *item = kp_json_get(params, op->params[i].name);
-        if (!item)
-            continue;
-        char *text = kp_json_scalar_text(item);
-        ok = kp_param_parse(&op->params[i], text, &values->of[i], error);
-        free(text);
-    }
-    return ok;
 }
 
 static kp_dtype member_type(const kp_param *param)

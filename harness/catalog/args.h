@@ -18,14 +18,16 @@ kp_brief kp_param_text(const kp_param *param, double value);
 cJSON *kp_param_json(const kp_param *param, double value);
 /* "size", "option" or "generator". */
 const char *kp_param_role(const kp_param *param);
+/* None for a number. The caller frees them. */
+kp_strings kp_param_choices(const kp_param *param);
 bool kp_param_choices_valid(const kp_param *param);
 /* The operation's `dtype` parameter, or null. */
 const kp_param *kp_dtype_param(const kp_op *op);
+/* The position of the first size, which counts the operation's items; or -1. */
+int kp_first_size(const kp_op *op);
 
 /* An object of every parameter. */
 cJSON *kp_values_json(const kp_op *op, const kp_values *values);
-/* The reverse; a parameter that the object lacks has its default. */
-bool kp_values_from_json(const kp_op *op, const cJSON *params, kp_values *values, kp_error *error);
 
 /* A struct with these values and nothing else in it. Release with free. */
 void *kp_args_new(const kp_op *op, const kp_values *values);

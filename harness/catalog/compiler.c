@@ -2,7 +2,6 @@
 
 #include "harness/support/digest.h"
 #include "harness/support/files.h"
-#include "harness/support/memory.h"
 #include "harness/support/process.h"
 #include "harness/support/version.h"
 #include "kernproof/random.h"
@@ -26,11 +25,9 @@ kp_strings kp_include_folders(void)
         *strrchr(prefix, '/') = '\0';
     char *probe = kp_format("%s/include/kernproof/device.h", prefix ? prefix : "");
     const char *root = prefix && access(probe, R_OK) == 0 ? prefix : kp_source_folder;
-    char *include = kp_format("%s/include", root);
     kp_strings folders = {0};
-    kp_strings_add(&folders, include);
+    kp_strings_take(&folders, kp_format("%s/include", root));
     kp_strings_add(&folders, root);
-    free(include);
     free(probe);
     free(prefix);
     return folders;
@@ -49,8 +46,7 @@ static void split_words(kp_strings *words, const char *text, bool make_rule)
         } else if (*text && *text != '\n' && (quote || escaped || !isspace((unsigned char)*text))) {
             kp_append(&word, "%c", *text);
         } else if (word) {
-            kp_strings_add(words, word);
-            free(word);
+            kp_strings_take(words, word);
             word = NULL;
         }
         if (!*text)

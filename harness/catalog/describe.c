@@ -29,8 +29,7 @@ static void describe_param(cJSON *params, const kp_param *param, double initial)
         cJSON_AddNumberToObject(item, "max", param->max);
         return;
     }
-    kp_strings choices = {0};
-    kp_strings_split(&choices, param->choices, " ");
+    kp_strings choices = kp_param_choices(param);
     kp_json_set(item, "choices", kp_json_from_strings(&choices));
     kp_strings_free(&choices);
 }

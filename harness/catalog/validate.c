@@ -33,6 +33,9 @@ bool kp_validate_op(const kp_op *op, kp_error *error)
             return kp_fail(error, KP_EXIT_USAGE, "parameter %s of %s %s", op->params[i].name, name,
                            fault);
     }
+    if (op->about.one_argument && kp_first_size(op) < 0)
+        return kp_fail(error, KP_EXIT_USAGE, "%s is .one_argument, so it needs a KP_SIZE to sweep",
+                       name);
     bool has_output = false;
     for (size_t i = 0; i < op->tensor_count; i++) {
         const kp_dtype dtype = op->tensors[i].dtype;

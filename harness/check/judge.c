@@ -1,6 +1,7 @@
 #include "harness/check/judge.h"
 
 #include "harness/backend/survey.h"
+#include "harness/support/integers.h"
 #include "harness/tensors/buffer.h"
 
 #include <float.h>
@@ -37,11 +38,6 @@ static void keep_miss(kp_tally *tally, const kp_miss *miss)
     tally->misses[place] = *miss;
 }
 
-static int64_t common_divisor(int64_t a, int64_t b)
-{
-    return b ? common_divisor(b, a % b) : llabs(a);
-}
-
 /* The stride is the greatest common divisor of the distances between wrong elements. */
 static void place_wrong(kp_tally *tally, int64_t first, int64_t last, int64_t count)
 {
@@ -50,7 +46,7 @@ static void place_wrong(kp_tally *tally, int64_t first, int64_t last, int64_t co
         tally->right_before = tally->right_after;
     }
     tally->wrong += count;
-    tally->stride = common_divisor(tally->stride, first - tally->first_wrong);
+    tally->stride = kp_common_divisor(tally->stride, (uint64_t)llabs(first - tally->first_wrong));
     tally->first_wrong = first < tally->first_wrong ? first : tally->first_wrong;
     tally->last_wrong = last > tally->last_wrong ? last : tally->last_wrong;
     tally->right_after = 0;
@@ -137,7 +133,7 @@ void kp_tally_merge(kp_tally *tally, const kp_tally *later)
     if (later->wrong) {
         tally->right_after += later->right_before;
         place_wrong(tally, later->first_wrong, later->last_wrong, later->wrong);
-        tally->stride = common_divisor(tally->stride, later->stride);
+        tally->stride = kp_common_divisor(tally->stride, later->stride);
     }
     tally->right_after += later->right_after;
     tally->compared += later->compared;

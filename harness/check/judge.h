@@ -24,7 +24,8 @@ typedef struct {
     kp_miss misses[KP_WORST_KEPT]; /* the worst first; right elements too, for want of others */
     size_t miss_count;
     /* Where the wrong ones lie. */
-    int64_t first_wrong, last_wrong, stride;
+    int64_t first_wrong, last_wrong;
+    uint64_t stride;
     int64_t right_before, right_after; /* before the first, and after the last */
 } kp_tally;
 

@@ -12,7 +12,7 @@ static char *describe_places(const kp_tally *tally, const kp_host_tensor *tensor
 {
     const long long first = tally->first_wrong;
     const long long last = tally->last_wrong;
-    const long long stride = tally->stride;
+    const long long stride = (long long)tally->stride;
     const long long width = tensor->shape.dims[tensor->shape.rank - 1];
     const bool table = tensor->shape.rank > 1 && width > 1;
     const bool one_run = tally->right_before + tally->wrong + tally->right_after == tally->compared;

@@ -147,7 +147,7 @@ bool kp_baseline_confirm(kp_baseline *baseline, const kp_record *record, kp_resu
     kp_results spare = {0};
     if (suspects) {
         kp_say("measuring %zu suspect row%s again, in a fresh process", suspects,
-               suspects > 1 ? "s" : "");
+               kp_plural(suspects));
         ok = kp_json_write(path, results->json, error) &&
              measure_again(&again, &comparison, record, error) &&
              kp_take_second_measurement(&spare, &comparison, &again, error);

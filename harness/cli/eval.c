@@ -3,7 +3,6 @@
 #include "harness/cli/commands.h"
 #include "harness/cli/shared_options.h"
 #include "harness/run/filter.h"
-#include "harness/support/memory.h"
 #include "harness/tensors/buffer.h"
 
 #include <stdlib.h>
@@ -85,7 +84,7 @@ static bool run_variant(kp_session *session, const kp_op *op, const char *name,
     kp_session_announce(session);
     cJSON *outcomes[KP_MAX_VARIANTS] = {NULL};
     bool ok = kp_session_run(session, &job, outcomes, error);
-    const kp_verdict verdict = kp_verdict_named(kp_json_text(outcomes[variant], "verdict", ""));
+    const kp_verdict verdict = kp_verdict_of(outcomes[variant]);
     if (ok && verdict != KP_PASS)
         ok = kp_fail(error, verdict == KP_SKIP ? KP_EXIT_USAGE : KP_EXIT_FAILED, "%s/%s: %s: %s",
                      op->about.name, name, kp_verdict_name(verdict),

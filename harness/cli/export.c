@@ -2,16 +2,6 @@
 #include "harness/cli/gate.h"
 #include "harness/results/keys.h"
 
-void kp_add_export_options(kp_parser *parser, kp_exports *exports)
-{
-    KP_OPTION(parser, "markdown", "FILE", "write a summary for a pull request",
-              .text = &exports->markdown);
-    KP_OPTION(parser, "junit", "FILE", "write JUnit XML", .text = &exports->junit);
-    KP_OPTION(parser, "csv", "FILE", "write every row as CSV", .text = &exports->csv);
-    KP_OPTION(parser, "benchmark", "FILE", "write the times as Google Benchmark's JSON",
-              .text = &exports->benchmark);
-}
-
 static void export_file(const char *path, const kp_exports *exports, kp_error *error)
 {
     kp_results results = {0};

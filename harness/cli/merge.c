@@ -2,7 +2,6 @@
 
 #include "harness/cli/commands.h"
 #include "harness/cli/options.h"
-#include "harness/export/export.h"
 #include "harness/support/memory.h"
 
 #include <stdlib.h>
@@ -19,10 +18,8 @@ static void tell(const kp_results *merged, size_t replaced, const char *output, 
             "rows that were given more than once, and kept from the last file that ran them: %zu",
             replaced);
     char *counts = kp_verdict_counts(merged);
-    bool bad = false;
-    for (size_t i = 0; i < merged->row_count; i++)
-        bad = bad || kp_verdict_is_bad(merged->rows[i].verdict);
-    kp_set_error(error, bad ? KP_EXIT_FAILED : KP_EXIT_OK, "wrote %s, with %s", output, counts);
+    kp_set_error(error, kp_bad_rows(merged) ? KP_EXIT_FAILED : KP_EXIT_OK, "wrote %s, with %s",
+                 output, counts);
     free(counts);
 }
 
@@ -38,9 +35,7 @@ static void merge_files(const kp_strings *paths, const char *output, kp_error *e
         kp_json_write(output, merged.json, error))
         tell(&merged, replaced, output, error);
     kp_results_free(&merged);
-    for (size_t i = 0; i < paths->count; i++)
-        kp_results_free(&parts[i]);
-    free(parts);
+    kp_results_free_all(parts, paths->count);
 }
 
 void kp_command_merge(int argc, char **argv, kp_error *error)

@@ -2,19 +2,10 @@
 
 #include "harness/cli/options.h"
 #include "harness/pick/pick.h"
+#include "harness/support/files.h"
 #include "harness/support/memory.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <sys/stat.h>
-
-static bool same_file(const char *a, const char *b)
-{
-    struct stat first;
-    struct stat second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
 
 static bool deliver(const cJSON *picks, const char *output, kp_error *error)
 {
@@ -40,7 +31,7 @@ static bool pick(const kp_strings *paths, kp_results *files, const kp_constraint
                  const char *output, kp_error *error)
 {
     for (size_t i = 0; i < paths->count; i++) {
-        if (output && same_file(output, paths->items[i]))
+        if (output && kp_same_file(output, paths->items[i]))
             return kp_fail(error, KP_EXIT_USAGE, "-o %s would replace the results", output);
         if (!kp_results_load(&files[i], paths->items[i], error))
             return false;
@@ -88,9 +79,7 @@ void kp_command_pick(int argc, char **argv, kp_error *error)
             kp_strings_split(&constraints.across, across.items[i], ",");
         kp_results *files = kp_alloc(parser.operands.count, sizeof *files);
         pick(&parser.operands, files, &constraints, output, error);
-        for (size_t i = 0; i < parser.operands.count; i++)
-            kp_results_free(&files[i]);
-        free(files);
+        kp_results_free_all(files, parser.operands.count);
     }
     kp_strings_free(&constraints.across);
     kp_parser_free(&parser);

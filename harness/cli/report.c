@@ -134,9 +134,7 @@ void kp_command_report(int argc, char **argv, kp_error *error)
     if (kp_parse_options(&parser, argc, argv, error)) {
         kp_results *files = kp_alloc(parser.operands.count, sizeof *files);
         report(&asked, &parser.operands, files, error);
-        for (size_t i = 0; i < parser.operands.count; i++)
-            kp_results_free(&files[i]);
-        free(files);
+        kp_results_free_all(files, parser.operands.count);
     }
     kp_parser_free(&parser);
 }

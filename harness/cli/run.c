@@ -128,11 +128,10 @@ static void print(const invocation *run, const kp_results *results, const kp_str
 
 static void conclude(const kp_results *results, kp_error *error)
 {
-    const size_t *count = results->verdicts;
-    if (count[KP_FAIL] + count[KP_CRASH] + count[KP_TIMEOUT] > 0)
+    if (kp_bad_rows(results))
         error->code = KP_EXIT_FAILED;
     /* One shard of a run may well hold nothing but refusals. */
-    else if (results->row_count && count[KP_SKIP] == results->row_count &&
+    else if (results->row_count && results->verdicts[KP_SKIP] == results->row_count &&
              !kp_json_get(results->environment, "shard"))
         kp_set_error(error, KP_EXIT_USAGE,
                      "nothing was checked: every row was skipped, the first since %s",

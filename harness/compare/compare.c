@@ -10,8 +10,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool kp_check_comparable(const kp_results *results, const char *name, const cJSON *environment,
-                         const char *other_name, const kp_gate *gate, kp_error *error)
+/* Refuses a file that was interrupted, or that is from another device than `environment`. */
+static bool check_comparable(const kp_results *results, const char *name, const cJSON *environment,
+                             const char *other_name, const kp_gate *gate, kp_error *error)
 {
     if (!results->complete)
         return kp_fail(error, KP_EXIT_USAGE,
@@ -141,18 +142,12 @@ static int by_importance(const void *a, const void *b)
     return strverscmp(x->name, y->name);
 }
 
-static void add_note(kp_comparison *comparison, char *note)
-{
-    kp_strings_add(&comparison->notes, note);
-    free(note);
-}
-
 static void add_run_notes(kp_comparison *comparison, const kp_results *results, const char *side)
 {
     kp_strings notes = {0};
     kp_json_strings(results->environment, "notes", &notes);
     for (size_t i = 0; i < notes.count; i++)
-        add_note(comparison, kp_format("%s: %s", side, notes.items[i]));
+        kp_strings_take(&comparison->notes, kp_format("%s: %s", side, notes.items[i]));
     kp_strings_free(&notes);
 }
 
@@ -161,8 +156,9 @@ static void add_notes(kp_comparison *comparison, const kp_gate *gate)
     const cJSON *before = comparison->before->environment;
     const cJSON *after = comparison->after->environment;
     if (comparison->informative)
-        add_note(comparison, kp_format("For information only: from %s to %s.",
-                                       kp_device_name(before), kp_device_name(after)));
+        kp_strings_take(&comparison->notes,
+                        kp_format("For information only: from %s to %s.", kp_device_name(before),
+                                  kp_device_name(after)));
     kp_name_changes(before, after, &comparison->notes);
     add_run_notes(comparison, comparison->before, "Baseline");
     add_run_notes(comparison, comparison->after, "New run");
@@ -178,14 +174,16 @@ static void add_notes(kp_comparison *comparison, const kp_gate *gate)
         kp_strings_add(&comparison->notes,
                        "No row has a time on both sides: accuracy alone was judged.");
     else if (half_timed)
-        add_note(comparison, kp_format("Rows with a time on one side only: %zu.", half_timed));
+        kp_strings_take(&comparison->notes,
+                        kp_format("Rows with a time on one side only: %zu.", half_timed));
 
     for (size_t i = 0; i < gate->accept.count; i++) {
         bool used = false;
         for (size_t j = 0; !used && j < comparison->count; j++)
             used = matches(gate->accept.items[i], comparison->changes[j].name);
         if (!used)
-            add_note(comparison, kp_format("--accept %s matches no row.", gate->accept.items[i]));
+            kp_strings_take(&comparison->notes,
+                            kp_format("--accept %s matches no row.", gate->accept.items[i]));
     }
 }
 
@@ -193,9 +191,9 @@ static char *summarise(const kp_comparison *comparison)
 {
     const size_t failures = comparison->failures;
     char *text = comparison->informative ? kp_format("Nothing gated")
-                 : failures ? kp_format("%zu regression%s", failures, failures > 1 ? "s" : "")
+                 : failures ? kp_format("%zu regression%s", failures, kp_plural(failures))
                             : kp_format("No regression");
-    kp_append(&text, " in %zu row%s", comparison->count, comparison->count == 1 ? "" : "s");
+    kp_append(&text, " in %zu row%s", comparison->count, kp_plural(comparison->count));
     const char *before = ": ";
     size_t regressions = 0;
     for (kp_outcome outcome = KP_BROKEN; outcome < KP_OUTCOME_COUNT; outcome++) {
@@ -245,11 +243,10 @@ bool kp_compare(kp_comparison *comparison, const kp_results *before, const char 
     kp_declare_operations(operations, before);
     kp_row_index old_rows = {0};
     kp_row_index new_rows = {0};
-    bool ok =
-        kp_check_comparable(before, before_name, after->environment, after_name, gate, error) &&
-        kp_check_comparable(after, after_name, before->environment, before_name, gate, error) &&
-        kp_index_rows(&old_rows, before, operations, before_name, error) &&
-        kp_index_rows(&new_rows, after, operations, after_name, error);
+    bool ok = check_comparable(before, before_name, after->environment, after_name, gate, error) &&
+              check_comparable(after, after_name, before->environment, before_name, gate, error) &&
+              kp_index_rows(&old_rows, before, operations, before_name, error) &&
+              kp_index_rows(&new_rows, after, operations, after_name, error);
     if (ok && match_rows(comparison, &old_rows, &new_rows, gate) == 0 && !gate->may_share_nothing)
         ok = kp_fail(error, KP_EXIT_USAGE,
                      "%s and %s have no row in common that ran: record both with one selection",

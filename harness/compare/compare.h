@@ -38,10 +38,6 @@ typedef struct {
     char *summary; /* "1 regression in 120 rows: 1 slower, 119 unchanged" */
 } kp_comparison;
 
-/* Refuses a file that was interrupted, or that is from another device than `environment`. */
-bool kp_check_comparable(const kp_results *results, const char *name, const cJSON *environment,
-                         const char *other_name, const kp_gate *gate, kp_error *error);
-
 /* The names are for messages. The comparison points into both results, and is safe to free after a
  * failure. A regression is no failure of this function. */
 bool kp_compare(kp_comparison *comparison, const kp_results *before, const char *before_name,

@@ -54,7 +54,7 @@ bool kp_in_scope(const kp_row *row, const void *context)
                    (strcmp(ran->op, row->op) == 0 && strcmp(ran->case_name, row->case_name) == 0);
     }
     free(key);
-    const bool warm = strcmp(kp_json_text(row->json, "cache", "cold"), "warm") == 0;
+    const bool warm = strcmp(row->cache, "warm") == 0;
     return case_ran ||
            (scope->same_suite && warm == scope->warm && !kp_json_get(row->json, "inputs") &&
             (name_ran || !still_exists(scope->catalog, row)));

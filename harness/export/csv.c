@@ -28,7 +28,7 @@ static void put_identity(FILE *stream, const kp_row *row)
     put_text(stream, row->variant);
     put_text(stream, row->case_name);
     put_text(stream, settings);
-    put_text(stream, kp_json_text(row->json, "cache", "cold"));
+    put_text(stream, row->cache);
     free(settings);
     free(name);
 }

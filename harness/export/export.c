@@ -62,13 +62,3 @@ bool kp_export(const kp_exports *exports, const kp_results *results,
     }
     return true;
 }
-
-char *kp_verdict_counts(const kp_results *results)
-{
-    char *text = kp_format("%zu row%s", results->row_count, results->row_count == 1 ? "" : "s");
-    char *verdicts = kp_verdicts_text(results->verdicts);
-    if (results->row_count)
-        kp_append(&text, ": %s", verdicts);
-    free(verdicts);
-    return text;
-}

@@ -17,9 +17,6 @@ bool kp_check_exports(const kp_exports *exports, const char *input, kp_error *er
 bool kp_export(const kp_exports *exports, const kp_results *results,
                const kp_comparison *comparison, kp_error *error);
 
-/* "3 rows: 2 pass, 1 fail". The caller frees it. */
-char *kp_verdict_counts(const kp_results *results);
-
 void kp_results_markdown(FILE *stream, const kp_results *results);
 void kp_results_junit(FILE *stream, const kp_results *results);
 void kp_results_csv(FILE *stream, const kp_results *results);

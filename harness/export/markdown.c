@@ -3,7 +3,7 @@
 #include "harness/export/export.h"
 #include "harness/results/environment.h"
 #include "harness/results/keys.h"
-#include "harness/support/memory.h"
+#include "harness/support/draft.h"
 
 #include <stdlib.h>
 
@@ -12,40 +12,39 @@ enum { MOST_TABLE_BYTES = 24000, MOST_NOTES = 20 };
 
 /* Rows go to memory first, where their size can be told. */
 typedef struct {
-    FILE *stream;
-    char *text;
-    size_t length, left_out;
+    kp_draft draft;
+    size_t left_out;
 } table;
 
 static void table_open(table *rows, const char *header)
 {
     *rows = (table){0};
-    rows->stream = kp_allocated(open_memstream(&rows->text, &rows->length));
-    fputs(header, rows->stream);
+    kp_draft_open(&rows->draft);
+    fputs(header, rows->draft.stream);
 }
 
 /* `figures` are cells that are already safe. */
 static void table_add(table *rows, const char *label, const char *name, const kp_brief figures[3],
                       const char *detail)
 {
-    if (ftell(rows->stream) > MOST_TABLE_BYTES) {
+    if (ftell(rows->draft.stream) > MOST_TABLE_BYTES) {
         rows->left_out++;
         return;
     }
-    fprintf(rows->stream, "| %s | ", label);
-    kp_put_markdown(rows->stream, name);
-    fprintf(rows->stream, " | %s | %s | %s | ", figures[0].text, figures[1].text, figures[2].text);
-    kp_put_markdown(rows->stream, detail);
-    fputs(" |\n", rows->stream);
+    fprintf(rows->draft.stream, "| %s | ", label);
+    kp_put_markdown(rows->draft.stream, name);
+    fprintf(rows->draft.stream, " | %s | %s | %s | ", figures[0].text, figures[1].text,
+            figures[2].text);
+    kp_put_markdown(rows->draft.stream, detail);
+    fputs(" |\n", rows->draft.stream);
 }
 
 static void table_close(table *rows, FILE *stream)
 {
-    fclose(rows->stream);
-    fprintf(stream, "\n%s", rows->text);
+    fprintf(stream, "\n%s", kp_draft_close(&rows->draft));
     if (rows->left_out)
         fprintf(stream, "\n%zu more rows are left out; `--csv` lists all.\n", rows->left_out);
-    free(rows->text);
+    free(rows->draft.text);
 }
 
 static void put_source(FILE *stream, const char *before, const cJSON *environment)

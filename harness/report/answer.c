@@ -10,11 +10,6 @@
 
 enum { FAILURES_SHOWN = 8, OPEN_CASES = 400 };
 
-static size_t bad_rows(const size_t *verdicts)
-{
-    return verdicts[KP_FAIL] + verdicts[KP_CRASH] + verdicts[KP_TIMEOUT];
-}
-
 static size_t timed_cases(const kp_results *results)
 {
     size_t count = 0;
@@ -38,7 +33,7 @@ static void write_tally(FILE *out, const size_t *verdicts)
 static void write_banner(FILE *out, const kp_machine *machine)
 {
     const kp_results *results = &machine->latest;
-    const size_t bad = bad_rows(results->verdicts);
+    const size_t bad = kp_bad_rows(results);
     const size_t checked = results->row_count - results->verdicts[KP_SKIP];
     const kp_brief rows =
         kp_brief_format("%s row%s", kp_show_count((double)checked).text, kp_plural(checked));
@@ -97,7 +92,7 @@ static void write_failure(FILE *out, const kp_row *row)
 
 static void write_failures(FILE *out, const kp_results *results)
 {
-    const size_t count = bad_rows(results->verdicts);
+    const size_t count = kp_bad_rows(results);
     if (count)
         fputs("<h3>What failed</h3>\n", out);
     for (size_t i = 0, written = 0; i < results->row_count; i++) {

@@ -3,6 +3,7 @@
 
 #include "harness/report/dtype_lines.h"
 #include "harness/report/units.h"
+#include "harness/support/memory.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -86,10 +87,10 @@ static void write_audit_row(FILE *out, const kp_outline_op *op, const kp_row *ro
     kp_html(out, "<td>%s</td><td>", row->variant);
     kp_write_verdict(out, row->verdict);
     fputs("</td>", out);
-    for (size_t i = 0; i < sizeof figures / sizeof *figures; i++)
+    for (size_t i = 0; i < KP_COUNT(figures); i++)
         kp_html(out, "<td class=\"n\">%s</td>",
                 kp_show_number(kp_json_number(audit, figures[i])).text);
-    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
+    for (size_t i = 0; i < KP_COUNT(texts); i++) {
         const cJSON *value = kp_json_get(kp_json_get(audit, "worst"), texts[i]);
         char *text = kp_json_scalar_text(value);
         kp_html(out, "<td>%s</td>", value ? text : "–");

@@ -2,6 +2,7 @@
 #include "harness/report/sections.h"
 
 #include "harness/report/dtype_lines.h"
+#include "harness/report/units.h"
 #include "harness/support/memory.h"
 
 #include <math.h>
@@ -77,8 +78,7 @@ static void plot_histograms(kp_page *page, const kp_outline_op *op)
          "0.1 0.2 0.3 0.4 0.5 0.6 0.7 0.8 0.9 1 >1"}};
     kp_strings dtypes = {0};
     for (size_t i = 0; i < op->row_count && dtypes.count < MAX_COLUMNS; i++)
-        if (kp_strings_find(&dtypes, kp_row_dtype(op->rows[i])) < 0)
-            kp_strings_add(&dtypes, kp_row_dtype(op->rows[i]));
+        kp_strings_add_once(&dtypes, kp_row_dtype(op->rows[i]));
     for (size_t i = 0; i < dtypes.count; i++)
         for (size_t kind = 0; kind < KP_COUNT(kinds); kind++)
             plot_histogram(page, op, &kinds[kind], dtypes.items[i]);
@@ -99,8 +99,7 @@ static void plot_against_option(kp_page *page, const kp_outline_op *op, const ch
         char *series = kp_case_label(op, row, option);
         kp_append(&series, "\n%s", row->variant);
         points[count++] = (kp_series_point){row, x, row->total_rel_l2, series};
-        if (kp_strings_find(&values, kp_brief_format("%g", x).text) < 0)
-            kp_strings_add(&values, kp_brief_format("%g", x).text);
+        kp_strings_add_once(&values, kp_brief_format("%g", x).text);
     }
     kp_chart chart = {.x = {KP_AXIS_NUMBER, option},
                       .y = {KP_AXIS_RATIO, "total relative L2 error"}};

@@ -1,13 +1,11 @@
 #include "harness/report/audit_table.h"
 
+#include "harness/report/dtype_lines.h"
 #include "harness/report/table.h"
-#include "harness/support/memory.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-static const char *const dtypes[] = {"f32", "f16", "bf16"};
 
 static const cJSON *audit_of(const kp_row *row)
 {
@@ -42,9 +40,9 @@ static bool belongs(const kp_row *row, const kp_row *first, const char *dtype)
 static const kp_row *typical_row(const kp_results *results, const kp_row *first)
 {
     const kp_row *typical = NULL;
-    for (size_t d = KP_COUNT(dtypes); !typical && d-- > 0;)
+    for (size_t d = KP_LINE_DTYPES; !typical && d-- > 0;)
         for (const kp_row *row = first; row < results->rows + results->row_count; row++)
-            if (belongs(row, first, dtypes[d]) &&
+            if (belongs(row, first, kp_line_dtypes[d]) &&
                 (row->timed ? !typical || !(row->median_us <= typical->median_us)
                             : strcmp(row->case_name, first->case_name) == 0))
                 typical = row;
@@ -88,16 +86,16 @@ static void append_cost(char **text, const kp_results *results, const kp_row *fi
 static void print_costs(FILE *stream, const kp_results *results)
 {
     static const char heading[] = "  error overflow  flushed      us";
-    kp_print_line(stream, "%-36s | %-33s | %-33s | %s", "What each dtype costs", dtypes[0],
-                  dtypes[1], dtypes[2]);
+    kp_print_line(stream, "%-36s | %-33s | %-33s | %s", "What each dtype costs", kp_line_dtypes[0],
+                  kp_line_dtypes[1], kp_line_dtypes[2]);
     kp_print_line(stream, "%-36s | %s | %s | %s", "", heading, heading, heading);
     for (const kp_row *row = results->rows; row < results->rows + results->row_count; row++) {
         if (!is_first(results, row, false))
             continue;
         char *name = kp_format("%s/%s", row->op, row->variant);
         char *text = kp_format("%-36s", name);
-        for (size_t d = 0; d < KP_COUNT(dtypes); d++)
-            append_cost(&text, results, row, dtypes[d]);
+        for (size_t d = 0; d < KP_LINE_DTYPES; d++)
+            append_cost(&text, results, row, kp_line_dtypes[d]);
         kp_print_line(stream, "%s", text);
         free(text);
         free(name);

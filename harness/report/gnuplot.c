@@ -1,7 +1,7 @@
 #include "harness/report/gnuplot.h"
 
-#include "harness/report/html.h"
 #include "harness/report/script.h"
+#include "harness/support/draft.h"
 #include "harness/support/memory.h"
 #include "harness/support/process.h"
 
@@ -70,9 +70,7 @@ static void split_pictures(const char *output, const kp_strings *tokens, kp_stri
     for (const char *start, *end;
          (start = strstr(output, "<svg")) && (end = strstr(start, "</svg>")); output = end) {
         char *raw = kp_allocated(strndup(start, (size_t)(end - start) + strlen("</svg>")));
-        char *picture = finish_picture(raw, pictures->count, tokens);
-        kp_strings_add(pictures, picture);
-        free(picture);
+        kp_strings_take(pictures, finish_picture(raw, pictures->count, tokens));
         free(raw);
     }
 }

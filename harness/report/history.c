@@ -62,9 +62,7 @@ static void assign_places(history *h)
     for (size_t file = 0, first = 0; file < machine->file_count; file++) {
         if (file == 0 || repeats_before[file] > first ||
             strcmp(kp_commit_of(machine->files[file]), kp_commit_of(machine->files[first])) != 0) {
-            char *name = place_name(machine->files[file]);
-            kp_strings_add(&h->places, name);
-            free(name);
+            kp_strings_take(&h->places, place_name(machine->files[file]));
             first = file;
         }
         h->place_of_file[file] = h->places.count - 1;

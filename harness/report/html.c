@@ -1,6 +1,5 @@
 #include "harness/report/html.h"
 
-#include "harness/support/memory.h"
 #include "harness/support/text.h"
 #include "harness/support/utf8.h"
 
@@ -45,18 +44,4 @@ void kp_html(FILE *out, const char *format, ...)
         }
     }
     va_end(arguments);
-}
-
-void kp_draft_open(kp_draft *draft)
-{
-    *draft = (kp_draft){0};
-    draft->stream = kp_allocated(open_memstream(&draft->text, &draft->length));
-}
-
-char *kp_draft_close(kp_draft *draft)
-{
-    const bool whole = !ferror(draft->stream);
-    fclose(draft->stream);
-    draft->stream = NULL;
-    return kp_allocated(whole ? draft->text : NULL);
 }

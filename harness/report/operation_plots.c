@@ -45,9 +45,7 @@ static void add_case_line(kp_chart *chart, const kp_outline_op *op, const kp_cas
     if (times)
         kp_chart_add(chart, (kp_chart_item){KP_MARK_TICK, KP_GREY,
                                             .x = time_figure(last, "floor_us"), .y = y});
-    char *label = kp_case_label(op, last, NULL);
-    kp_strings_add(&chart->y.names, label);
-    free(label);
+    kp_strings_take(&chart->y.names, kp_case_label(op, last, NULL));
 }
 
 static void plot_cases(kp_page *page, const kp_outline_op *op, kp_axis_kind kind)
@@ -72,7 +70,7 @@ static void plot_cases(kp_page *page, const kp_outline_op *op, kp_axis_kind kind
 
 static kp_series_point throughput_of(const kp_outline_op *op, const kp_row *row)
 {
-    char *series = kp_format("%s\n%s", row->variant, kp_json_text(row->json, "cache", "cold"));
+    char *series = kp_format("%s\n%s", row->variant, row->cache);
     const cJSON *param = NULL;
     cJSON_ArrayForEach (param, row->params) {
         char *value = kp_json_scalar_text(param);
@@ -123,8 +121,7 @@ static void add_error_range(kp_chart *chart, const kp_outline_op *op, const kp_r
             item.high = fmax(item.high, op->rows[i]->total_rel_l2);
         }
     char *name = kp_format("%s %s", first->variant, kp_row_dtype(first));
-    if (kp_strings_find(&chart->y.names, name) < 0)
-        kp_strings_add(&chart->y.names, name);
+    kp_strings_add_once(&chart->y.names, name);
     item.x = kp_estimate_median(errors, count).median;
     item.y = (double)kp_strings_find(&chart->y.names, name);
     item.text = kp_format("%s: %s in %zu case%s, total error %s to %s", name,

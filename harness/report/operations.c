@@ -10,33 +10,6 @@
 enum { OPEN_TABLE_ROWS = 120, OPEN_FILE_ROWS = 1500 };
 enum { PLOTS_KEPT = 12 };
 
-void kp_write_case_cell(FILE *out, const kp_outline_op *op, const kp_row *row, const char *omitted)
-{
-    char *own = kp_own_settings(op, row, omitted);
-    char *all = kp_settings_text(row->json);
-    kp_html(out, "<td class=\"case\" title=\"%s\">%s <small>%s</small></td>", all, row->case_name,
-            own);
-    free(all);
-    free(own);
-}
-
-void kp_write_op_cell(FILE *out, const kp_machine *machine, const kp_outline_op *op)
-{
-    kp_html(out, "<td class=\"op\"><a href=\"#op-%zu-%zu\">%s</a></td>", machine->index,
-            (size_t)(op - machine->outline.ops), op->name);
-}
-
-void kp_write_op_heading(FILE *out, const kp_machine *machine, const kp_outline_op *op,
-                         size_t columns)
-{
-    char *usual = kp_usual_settings(op);
-    kp_html(out,
-            "<tr class=\"first\"><td class=\"heading\" colspan=\"%zu\"><a "
-            "href=\"#op-%zu-%zu\">%s</a> <small>%s</small></td></tr>\n",
-            columns, machine->index, (size_t)(op - machine->outline.ops), op->name, usual);
-    free(usual);
-}
-
 /* The knobs, and each kernel's resources. The caller frees the result. */
 static char *launch_details(const kp_row *row)
 {

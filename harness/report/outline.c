@@ -58,8 +58,8 @@ kp_outline_op *kp_outline_find(const kp_outline *outline, const char *name)
 
 void kp_outline_add_variant(kp_outline_op *op, const char *variant)
 {
-    if (op->variants.count < MAX_COLOURS && kp_strings_find(&op->variants, variant) < 0)
-        kp_strings_add(&op->variants, variant);
+    if (op->variants.count < MAX_COLOURS)
+        kp_strings_add_once(&op->variants, variant);
 }
 
 static kp_outline_op *op_named(kp_outline *outline, const kp_results *results, const char *name)
@@ -138,7 +138,7 @@ char *kp_own_settings(const kp_outline_op *op, const kp_row *row, const char *om
     cJSON_ArrayForEach (item, inputs)
         if (item->string)
             kp_append_setting(&text, item->string, kp_json_get(item, "name"));
-    if (strcmp(kp_json_text(row->json, "cache", "cold"), "cold") != 0)
+    if (strcmp(row->cache, "cold") != 0)
         kp_append_setting(&text, "cache", kp_json_get(row->json, "cache"));
     return text;
 }

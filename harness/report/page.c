@@ -1,11 +1,9 @@
 #include "harness/report/page.h"
 
 #include "harness/report/gnuplot.h"
-#include "harness/report/units.h"
 #include "harness/support/files.h"
 #include "harness/support/memory.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 extern const char kp_embedded_page_css[];
@@ -118,57 +116,4 @@ bool kp_page_save(kp_page *page, const char *title, const char *path, kp_error *
     free(page->body.text);
     free(whole.text);
     return saved;
-}
-
-void kp_table_open(FILE *out, const char *headings)
-{
-    kp_strings list = {0};
-    kp_strings_split(&list, headings, "|");
-    fputs("<div class=\"table\"><table><thead><tr>", out);
-    for (size_t i = 0; i < list.count; i++) {
-        const bool figures = list.items[i][0] == '>';
-        kp_html(out, figures ? "<th class=\"n\">%s</th>" : "<th>%s</th>", list.items[i] + figures);
-    }
-    fputs("</tr></thead><tbody>\n", out);
-    kp_strings_free(&list);
-}
-
-void kp_table_close(FILE *out)
-{
-    fputs("</tbody></table></div>\n", out);
-}
-
-void kp_fold_open(FILE *out, bool open, const char *summary, size_t count)
-{
-    fputs(open ? "<details open=\"\">" : "<details>", out);
-    kp_html(out, "<summary>%s <small>%s</small></summary>\n", summary,
-            kp_show_count((double)count).text);
-}
-
-const char *kp_verdict_words(kp_verdict verdict)
-{
-    return verdict == KP_KNOWN_DEFECT ? "wrong: known defect" : kp_verdict_name(verdict);
-}
-
-bool kp_verdict_is_wrong(kp_verdict verdict)
-{
-    return kp_verdict_is_bad(verdict) || verdict == KP_KNOWN_DEFECT;
-}
-
-void kp_write_verdict(FILE *out, kp_verdict verdict)
-{
-    kp_html(out, "<span class=\"verdict %s\">%s</span>", kp_verdict_name(verdict),
-            kp_verdict_words(verdict));
-}
-
-void kp_write_share_cell(FILE *out, const kp_row *row)
-{
-    const cJSON *time = kp_json_get(row->json, "time");
-    if (isfinite(row->share))
-        kp_html(out, "<td class=\"share\"><i style=\"--share:%s%%\"></i>%s <small>%s</small></td>",
-                kp_brief_format("%.0f", 100 * fmin(row->share, 1)).text,
-                kp_show_share(row->share).text, kp_json_text(time, "limit", ""));
-    else
-        kp_html(out, "<td><small>%s</small></td>",
-                kp_json_flag(time, "fits_l2") ? "fits in L2" : "");
 }

@@ -4,7 +4,7 @@
 
 #include "harness/report/chart.h"
 #include "harness/report/html.h"
-#include "harness/results/results.h"
+#include "harness/support/draft.h"
 
 typedef struct {
     size_t offset; /* in the body */
@@ -29,20 +29,5 @@ bool kp_page_save(kp_page *page, const char *title, const char *path, kp_error *
 
 /* Takes the chart. An empty one is left out. */
 void kp_page_chart(kp_page *page, kp_chart *chart, const char *title, const char *note);
-
-/* `headings` are apart by "|"; one that begins with ">" is of a column of figures. */
-void kp_table_open(FILE *out, const char *headings);
-void kp_table_close(FILE *out);
-
-/* Folds away what follows, up to "</details>". A browser lays out only what is open. */
-void kp_fold_open(FILE *out, bool open, const char *summary, size_t count);
-
-void kp_write_verdict(FILE *out, kp_verdict verdict);
-/* A cell with the row's share of the limit, as a bar and a figure. */
-void kp_write_share_cell(FILE *out, const kp_row *row);
-
-/* The verdict as the page words it: a known defect is "wrong". */
-const char *kp_verdict_words(kp_verdict verdict);
-bool kp_verdict_is_wrong(kp_verdict verdict);
 
 #endif

@@ -1,6 +1,5 @@
 #include "harness/report/row_marks.h"
 
-#include "harness/report/page.h"
 #include "harness/report/units.h"
 
 #include <stdlib.h>

@@ -2,9 +2,9 @@
 
 #include "harness/report/html.h"
 #include "harness/report/ticks.h"
+#include "harness/support/draft.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 extern const char kp_embedded_frame_gp[], kp_embedded_chart_gp[], kp_embedded_map_gp[];
@@ -27,8 +27,7 @@ static size_t add_token(const plot *p, const char *text, bool on_hover)
     kp_draft_open(&draft);
     kp_html(draft.stream, on_hover ? "<tspan class=\"tip\">●<title>%s</title></tspan>" : "%s",
             text ? text : "");
-    kp_strings_add(p->tokens, kp_draft_close(&draft));
-    free(draft.text);
+    kp_strings_take(p->tokens, kp_draft_close(&draft));
     return p->tokens->count - 1;
 }
 

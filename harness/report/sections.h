@@ -2,7 +2,7 @@
 #ifndef HARNESS_REPORT_SECTIONS_H
 #define HARNESS_REPORT_SECTIONS_H
 
-#include "harness/report/machines.h"
+#include "harness/report/cells.h"
 #include "harness/report/page.h"
 #include "harness/report/row_marks.h"
 
@@ -21,12 +21,5 @@ void kp_plot_operation(kp_page *page, const kp_machine *machine, const kp_outlin
 void kp_write_dtypes(FILE *out, const kp_machine *machine);
 void kp_write_audit_rows(FILE *out, const kp_outline_op *op);
 void kp_plot_audit(kp_page *page, const kp_outline_op *op);
-
-/* A cell that names the row's case, and one that links to its operation's section. */
-void kp_write_case_cell(FILE *out, const kp_outline_op *op, const kp_row *row, const char *omitted);
-void kp_write_op_cell(FILE *out, const kp_machine *machine, const kp_outline_op *op);
-/* A table's row with that link, and the settings that the cases under it leave out. */
-void kp_write_op_heading(FILE *out, const kp_machine *machine, const kp_outline_op *op,
-                         size_t columns);
 
 #endif

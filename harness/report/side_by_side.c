@@ -68,9 +68,7 @@ static void chart_line(kp_chart *chart, const comparison *c, size_t first, const
         kp_chart_add(chart, item);
         kp_chart_key(chart, item.mark, item.colour, c->gpus[i]->name);
     }
-    char *label = kp_case_label(op, c->fastest[first], NULL);
-    kp_strings_add(&chart->y.names, label);
-    free(label);
+    kp_strings_take(&chart->y.names, kp_case_label(op, c->fastest[first], NULL));
 }
 
 /* Writes the table's lines to `lines` and the plots to the page. Returns the number of lines. */

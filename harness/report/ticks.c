@@ -1,7 +1,5 @@
 #include "harness/report/ticks.h"
 
-#include "harness/report/units.h"
-
 #include <math.h>
 
 static void add_tick(kp_ticks *ticks, double value)

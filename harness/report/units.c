@@ -60,7 +60,7 @@ kp_brief kp_show_factor(double factor)
     return kp_brief_format("%.*f×", factor < 10 ? 2 : factor < 100 ? 1 : 0, factor);
 }
 
-const char *kp_plural(size_t count)
+const char *kp_verdict_words(kp_verdict verdict)
 {
-    return count == 1 ? "" : "s";
+    return verdict == KP_KNOWN_DEFECT ? "wrong: known defect" : kp_verdict_name(verdict);
 }

@@ -52,8 +52,7 @@ void kp_name_changes(const cJSON *before, const cJSON *after, kp_strings *senten
         char *from = member_text(before, members[i].key, members[i].unit);
         char *to = member_text(after, members[i].key, members[i].unit);
         char *sentence = kp_format("The %s changed from %s to %s.", members[i].title, from, to);
-        if (kp_strings_find(sentences, sentence) < 0)
-            kp_strings_add(sentences, sentence);
+        kp_strings_add_once(sentences, sentence);
         free(sentence);
         free(to);
         free(from);

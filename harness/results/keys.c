@@ -1,19 +1,12 @@
 #include "harness/results/keys.h"
 
+#include "harness/support/draft.h"
 #include "harness/support/memory.h"
 #include "harness/support/utf8.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-static void add_absent(cJSON *to, const cJSON *from)
-{
-    const cJSON *member = NULL;
-    cJSON_ArrayForEach (member, from)
-        if (member->string && !kp_json_get(to, member->string))
-            kp_json_set(to, member->string, cJSON_Duplicate(member, true));
-}
 
 void kp_declare_operations(cJSON *operations, const kp_results *results)
 {
@@ -23,8 +16,8 @@ void kp_declare_operations(cJSON *operations, const kp_results *results)
         if (!op->string)
             continue;
         cJSON *known = kp_json_child(operations, op->string);
-        add_absent(known, op);
-        add_absent(kp_json_child(known, "params"), kp_json_get(op, "params"));
+        kp_json_add_absent(known, op);
+        kp_json_add_absent(kp_json_child(known, "params"), kp_json_get(op, "params"));
     }
 }
 
@@ -90,9 +83,9 @@ static void put_part(FILE *stream, const char *before, const char *text)
 
 char *kp_row_name(const kp_row *row)
 {
-    char *name = NULL;
-    size_t length = 0;
-    FILE *stream = kp_allocated(open_memstream(&name, &length));
+    kp_draft name;
+    kp_draft_open(&name);
+    FILE *stream = name.stream;
     put_part(stream, "", row->op);
     put_part(stream, "/", row->variant);
     put_part(stream, "/", row->case_name);
@@ -109,9 +102,7 @@ char *kp_row_name(const kp_row *row)
         put_part(stream, "=", kp_json_text(item, "name", ""));
         put_part(stream, ":", kp_json_text(item, "digest", ""));
     }
-    const char *cache = kp_json_text(row->json, "cache", "cold");
-    if (strcmp(cache, "cold") != 0)
-        put_part(stream, "/", cache);
-    fclose(stream);
-    return kp_allocated(name);
+    if (strcmp(row->cache, "cold") != 0)
+        put_part(stream, "/", row->cache);
+    return kp_draft_close(&name);
 }

@@ -69,7 +69,7 @@ static bool refuse_missing(const kp_results *parts, size_t count, int64_t shards
             kp_append(&list, "%s%lld/%lld", named++ ? ", " : "", (long long)index,
                       (long long)shards);
     kp_set_error(error, KP_EXIT_USAGE, "missing shard%s %s%s: run %s, and merge again",
-                 missing > 1 ? "s" : "", list, missing > MOST_NAMED ? " and more" : "",
+                 kp_plural((size_t)missing), list, missing > MOST_NAMED ? " and more" : "",
                  missing > 1 ? "them" : "it");
     free(list);
     return false;
@@ -147,9 +147,8 @@ static cJSON *merge_environments(const kp_results *parts, size_t count)
         else
             cJSON_AddItemToArray(each, cJSON_Duplicate(own, true));
         kp_name_changes(merged, own, &changes);
-        const char *commits = "The merged runs are of different commits.";
-        if (!kp_same_member(merged, own, "commit") && kp_strings_find(&changes, commits) < 0)
-            kp_strings_add(&changes, commits);
+        if (!kp_same_member(merged, own, "commit"))
+            kp_strings_add_once(&changes, "The merged runs are of different commits.");
         wall_s += fmax(0, kp_json_number(own, "wall_s"));
     }
     cJSON *sentences = kp_json_from_strings(&changes);

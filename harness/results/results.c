@@ -14,8 +14,9 @@ const char *kp_verdict_name(kp_verdict verdict)
     return verdict_names[verdict];
 }
 
-kp_verdict kp_verdict_named(const char *name)
+kp_verdict kp_verdict_of(const cJSON *row)
 {
+    const char *name = kp_json_text(row, "verdict", "");
     kp_verdict verdict = KP_PASS;
     while (verdict < KP_VERDICT_COUNT && strcmp(name, verdict_names[verdict]) != 0)
         verdict++;
@@ -25,6 +26,11 @@ kp_verdict kp_verdict_named(const char *name)
 bool kp_verdict_is_bad(kp_verdict verdict)
 {
     return verdict == KP_FAIL || verdict == KP_CRASH || verdict == KP_TIMEOUT;
+}
+
+bool kp_verdict_is_wrong(kp_verdict verdict)
+{
+    return kp_verdict_is_bad(verdict) || verdict == KP_KNOWN_DEFECT;
 }
 
 char *kp_verdicts_text(const size_t counts[KP_VERDICT_COUNT])
@@ -51,9 +57,7 @@ cJSON *kp_results_document(void)
 static void add_setting(kp_strings *settings, const char *name, const cJSON *value)
 {
     char *text = kp_json_scalar_text(value);
-    char *setting = kp_format("%s=%s", name, text);
-    kp_strings_add(settings, setting);
-    free(setting);
+    kp_strings_take(settings, kp_format("%s=%s", name, text));
     free(text);
 }
 
@@ -81,6 +85,11 @@ char *kp_settings_text(const cJSON *row)
     return text;
 }
 
+static const char *cache_of(const cJSON *row)
+{
+    return kp_json_text(row, "cache", "cold");
+}
+
 static int by_text(const void *a, const void *b)
 {
     return strcmp(*(char *const *)a, *(char *const *)b);
@@ -98,8 +107,8 @@ char *kp_case_key(const cJSON *row, const cJSON *operations)
     if (settings.count)
         qsort(settings.items, settings.count, sizeof *settings.items, by_text);
     char *joined = kp_strings_join(&settings, "\n");
-    char *key = kp_format("%s\n%s\n%s\n%s", op, kp_json_text(row, "case", ""),
-                          kp_json_text(row, "cache", "cold"), joined);
+    char *key =
+        kp_format("%s\n%s\n%s\n%s", op, kp_json_text(row, "case", ""), cache_of(row), joined);
     free(joined);
     kp_strings_free(&settings);
     return key;
@@ -116,6 +125,7 @@ static const char *read_row(kp_row *row, const cJSON *json)
         .op = kp_json_text(json, "op", NULL),
         .variant = kp_json_text(json, "variant", NULL),
         .case_name = kp_json_text(json, "case", NULL),
+        .cache = cache_of(json),
         .reason = kp_json_text(json, "reason", ""),
         .worst = kp_json_number(error, "worst"),
         .total_rel_l2 = kp_json_number(error, "total_rel_l2"),
@@ -130,7 +140,7 @@ static const char *read_row(kp_row *row, const cJSON *json)
         return "lacks its op, variant, case or params";
     if (row->timed && !(row->median_us > 0))
         return "has a time without a positive median_us";
-    row->verdict = kp_verdict_named(kp_json_text(json, "verdict", ""));
+    row->verdict = kp_verdict_of(json);
     return row->verdict == KP_VERDICT_COUNT ? "has no known verdict" : NULL;
 }
 
@@ -256,4 +266,29 @@ void kp_results_free(kp_results *results)
     free(results->cases);
     cJSON_Delete(results->json);
     *results = (kp_results){0};
+}
+
+void kp_results_free_all(kp_results *files, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        kp_results_free(&files[i]);
+    free(files);
+}
+
+size_t kp_bad_rows(const kp_results *results)
+{
+    size_t count = 0;
+    for (kp_verdict verdict = KP_PASS; verdict < KP_VERDICT_COUNT; verdict++)
+        count += kp_verdict_is_bad(verdict) ? results->verdicts[verdict] : 0;
+    return count;
+}
+
+char *kp_verdict_counts(const kp_results *results)
+{
+    char *text = kp_format("%zu row%s", results->row_count, kp_plural(results->row_count));
+    char *verdicts = kp_verdicts_text(results->verdicts);
+    if (results->row_count)
+        kp_append(&text, ": %s", verdicts);
+    free(verdicts);
+    return text;
 }

@@ -20,10 +20,13 @@ typedef enum {
 } kp_verdict;
 
 const char *kp_verdict_name(kp_verdict verdict);
-/* KP_VERDICT_COUNT for a name that is none. */
-kp_verdict kp_verdict_named(const char *name);
+/* A row's "verdict"; KP_VERDICT_COUNT if it has none that is known. */
+kp_verdict kp_verdict_of(const cJSON *row);
 /* A fail, crash or timeout: what makes a run exit 1. */
 bool kp_verdict_is_bad(kp_verdict verdict);
+/* One of those, or a known defect. */
+bool kp_verdict_is_wrong(kp_verdict verdict);
+
 /* "2 pass, 1 fail", or "none". The caller frees it. */
 char *kp_verdicts_text(const size_t counts[KP_VERDICT_COUNT]);
 
@@ -31,6 +34,7 @@ char *kp_verdicts_text(const size_t counts[KP_VERDICT_COUNT]);
 typedef struct {
     const cJSON *json, *params;
     const char *op, *variant, *case_name;
+    const char *cache;  /* "cold" or "warm" */
     const char *reason; /* "" where there is none */
     kp_verdict verdict;
     double worst, total_rel_l2;
@@ -67,6 +71,13 @@ cJSON *kp_results_document(void);
 bool kp_results_adopt(kp_results *results, cJSON *json, const char *name, kp_error *error);
 bool kp_results_load(kp_results *results, const char *path, kp_error *error);
 void kp_results_free(kp_results *results);
+/* Each of an allocated array, and the array. */
+void kp_results_free_all(kp_results *files, size_t count);
+
+/* How many rows have a bad verdict. */
+size_t kp_bad_rows(const kp_results *results);
+/* "3 rows: 2 pass, 1 fail". The caller frees it. */
+char *kp_verdict_counts(const kp_results *results);
 
 /* What makes two rows the same case: operation, case, parameters, cache mode and input digests.
  * With the variant, it is the row's key. A parameter that the row lacks takes its default from

@@ -3,6 +3,7 @@
 #include "harness/audit/audit.h"
 #include "harness/audit/sweep.h"
 #include "harness/check/sequel.h"
+#include "harness/run/knobs.h"
 #include "harness/support/memory.h"
 #include "harness/tensors/buffer.h"
 #include "harness/timing/tune.h"
@@ -48,8 +49,7 @@ static void report(const execution *x, entrant *e, cJSON *time)
 
 static bool is_timed(const execution *x)
 {
-    const kp_mode mode = x->executor->settings->mode;
-    return x->executor->backend->gpu && (mode == KP_RUN || mode == KP_AUDIT) && !x->job->sweep;
+    return kp_is_timed(x->executor->settings) && !x->job->sweep;
 }
 
 static bool has_sequel(const execution *x)
@@ -58,25 +58,13 @@ static bool has_sequel(const execution *x)
            x->instance.op->cases[x->job->use_case].uses & KP_SMOKE;
 }
 
-/* The plan has checked these names and values. */
-static kp_setting fixed_knobs(const kp_impl *impl, const kp_strings *knobs)
-{
-    kp_setting fixed = {0};
-    for (size_t k = 0; k < impl->knob_count; k++) {
-        char *prefix = kp_format("%s=", impl->knobs[k].name);
-        for (size_t i = 0; i < knobs->count; i++)
-            if (kp_starts_with(knobs->items[i], prefix))
-                fixed.of[k] = (int32_t)strtol(knobs->items[i] + strlen(prefix), NULL, 10);
-        free(prefix);
-    }
-    return fixed;
-}
-
 static void enter(execution *x, const kp_impl *impl)
 {
     const kp_executor *executor = x->executor;
     entrant *e = &x->entrants[x->count];
-    const kp_setting fixed = fixed_knobs(impl, &executor->names->knobs);
+    kp_setting fixed;
+    kp_error unused; /* the selection has been checked */
+    kp_fixed_knobs(x->instance.op, impl, &executor->names->knobs, fixed.of, &unused);
     e->settings = kp_alloc(KP_MAX_SETTINGS, sizeof *e->settings);
     e->setting_count = kp_list_settings(impl, &fixed, executor->settings->seed, e->settings);
     if (!executor->settings->tune || !is_timed(x))

@@ -1,7 +1,6 @@
 #include "harness/run/expand.h"
 
 #include "harness/support/memory.h"
-#include "harness/tensors/sources.h"
 
 #include <stdlib.h>
 

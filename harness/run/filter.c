@@ -1,6 +1,6 @@
 #include "harness/run/filter.h"
 
-#include "harness/tensors/sources.h"
+#include "harness/run/knobs.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -55,27 +55,21 @@ bool kp_selects_op(const kp_selection *selection, const kp_names *names, const k
            has_keys(op, &names->inputs, named ? kp_find_tensor : find_input);
 }
 
-static void add_new(kp_strings *names, const char *name)
-{
-    if (kp_strings_find(names, name) < 0)
-        kp_strings_add(names, name);
-}
-
 static void add_names(const kp_op *op, const kp_selection *selection, name_kind kind,
                       kp_strings *names)
 {
     for (size_t i = 0; kind == CASE && i < op->case_count; i++)
-        add_new(names, op->cases[i].name);
+        kp_strings_add_once(names, op->cases[i].name);
     for (size_t i = 0; kind == PARAMETER && i < op->param_count; i++)
-        add_new(names, op->params[i].name);
+        kp_strings_add_once(names, op->params[i].name);
     for (size_t i = 0; kind == TENSOR && i < op->tensor_count; i++)
-        add_new(names, op->tensors[i].name);
+        kp_strings_add_once(names, op->tensors[i].name);
     for (const kp_impl *impl = op->variants; impl < op->variants + op->variant_count; impl++) {
         if (kind == VARIANT)
-            add_new(names, impl->about.name);
+            kp_strings_add_once(names, impl->about.name);
         for (size_t k = 0; kind == KNOB && k < impl->knob_count; k++)
             if (kp_matches(&selection->variants, impl->about.name))
-                add_new(names, impl->knobs[k].name);
+                kp_strings_add_once(names, impl->knobs[k].name);
     }
 }
 
@@ -123,28 +117,6 @@ static bool check_keys(const kp_strings *given, const kp_strings *known, const c
     return ok;
 }
 
-static bool check_knob_values(const kp_op *op, const kp_impl *impl, const kp_strings *given,
-                              kp_error *error)
-{
-    bool ok = true;
-    for (const kp_knob *knob = impl->knobs; ok && knob < impl->knobs + impl->knob_count; knob++) {
-        kp_strings values = {0};
-        for (size_t i = 0; i < kp_knob_size(knob); i++)
-            kp_strings_add(&values, kp_brief_format("%d", knob->values[i]).text);
-        char *prefix = kp_format("%s=", knob->name);
-        char *all = kp_strings_join(&values, ", ");
-        for (size_t i = 0; ok && i < given->count; i++)
-            if (kp_starts_with(given->items[i], prefix) &&
-                kp_strings_find(&values, given->items[i] + strlen(prefix)) < 0)
-                ok = kp_fail(error, KP_EXIT_USAGE, "%s/%s does not take %s: choose from %s",
-                             op->about.name, impl->about.name, given->items[i], all);
-        free(all);
-        free(prefix);
-        kp_strings_free(&values);
-    }
-    return ok;
-}
-
 bool kp_check_selection(const kp_catalog *catalog, const kp_selection *selection,
                         const kp_names *names, kp_error *error)
 {
@@ -170,10 +142,11 @@ bool kp_check_selection(const kp_catalog *catalog, const kp_selection *selection
         if (!ok)
             return false;
     }
+    int32_t fixed[KP_MAX_KNOBS];
     for (const kp_op *op = catalog->ops; op < catalog->ops + catalog->count; op++)
         for (size_t v = 0; kp_selects_op(selection, names, op) && v < op->variant_count; v++)
             if (kp_matches(&selection->variants, op->variants[v].about.name) &&
-                !check_knob_values(op, &op->variants[v], &names->knobs, error))
+                !kp_fixed_knobs(op, &op->variants[v], &names->knobs, fixed, error))
                 return false;
     return true;
 }

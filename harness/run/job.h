@@ -26,6 +26,11 @@ typedef struct {
     double tune_seconds; /* for one row */
 } kp_settings;
 
+static inline bool kp_is_timed(const kp_settings *settings)
+{
+    return settings->backend == KP_CUDA && (settings->mode == KP_RUN || settings->mode == KP_AUDIT);
+}
+
 typedef struct {
     size_t op, use_case; /* positions in the catalog, and in the operation's cases */
     kp_values values;

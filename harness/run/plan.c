@@ -16,8 +16,7 @@ typedef struct {
     const kp_op *op;
     size_t op_index, first_job;
     kp_sources sources;
-    kp_error
-        misfit; /* why the first case that was dropped did not fit the user's files or values */
+    kp_error misfit; /* why the first dropped case did not fit the user's files or values */
 } planner;
 
 const char *kp_suite_name(const kp_selection *selection, kp_backend_id backend)

@@ -34,11 +34,6 @@ static void declare_op(cJSON *document, const kp_op *op)
     }
 }
 
-static bool is_timed(const kp_settings *settings)
-{
-    return settings->backend == KP_CUDA && (settings->mode == KP_RUN || settings->mode == KP_AUDIT);
-}
-
 cJSON *kp_record_row(const kp_record *record, const kp_job *job, const kp_impl *variant)
 {
     const kp_supervisor *supervisor = &record->session->supervisor;
@@ -52,7 +47,7 @@ cJSON *kp_record_row(const kp_record *record, const kp_job *job, const kp_impl *
     const cJSON *inputs = kp_json_get(record->plan->inputs, op->about.name);
     if (inputs)
         kp_json_set(row, "inputs", cJSON_Duplicate(inputs, true));
-    if (is_timed(&supervisor->settings))
+    if (kp_is_timed(&supervisor->settings))
         cJSON_AddStringToObject(row, "cache", supervisor->settings.timing.warm ? "warm" : "cold");
     cJSON_AddBoolToObject(row, "deterministic", variant && variant->about.deterministic);
     return row;
@@ -101,14 +96,13 @@ static void explain_failure(kp_record *record, const kp_job *job, size_t variant
     char *published = kp_replay_command(record->session, job, variant, knobs, true);
     char *local = kp_replay_command(record->session, job, variant, knobs, false);
     cJSON_AddStringToObject(kp_json_child(row, "failure"), "replay", published);
-    char *text = kp_failure_text(row, local);
-    kp_strings_add(&record->failures, text);
-    free(text);
+    kp_strings_take(&record->failures, kp_failure_text(row, local));
     free(local);
     free(published);
 }
 
-bool kp_record_job(kp_record *record, const kp_job *job, cJSON *rows, kp_error *error)
+/* Runs one job, and adds its rows: those that finished, if it fails. */
+static bool record_job(kp_record *record, const kp_job *job, kp_error *error)
 {
     const kp_op *op = &record->session->supervisor.catalog.ops[job->op];
     cJSON *outcomes[KP_MAX_VARIANTS] = {NULL};
@@ -121,9 +115,9 @@ bool kp_record_job(kp_record *record, const kp_job *job, cJSON *rows, kp_error *
         for (const cJSON *member = outcomes[v]->child; member; member = member->next)
             kp_json_set(row, member->string, cJSON_Duplicate(member, true));
         cJSON_Delete(outcomes[v]);
-        cJSON_AddItemToArray(rows, row);
+        cJSON_AddItemToArray(kp_json_get(record->document, "results"), row);
 
-        const kp_verdict verdict = kp_verdict_named(kp_json_text(row, "verdict", ""));
+        const kp_verdict verdict = kp_verdict_of(row);
         if (ok && verdict == KP_FAIL)
             add_smallest(record, job, v, row);
         if (kp_verdict_is_bad(verdict))
@@ -136,7 +130,7 @@ bool kp_record_plan(kp_record *record, kp_error *error)
 {
     kp_supervisor *supervisor = &record->session->supervisor;
     const kp_plan *plan = record->plan;
-    bool ok = !is_timed(&supervisor->settings) || !plan->count ||
+    bool ok = !kp_is_timed(&supervisor->settings) || !plan->count ||
               kp_supervisor_measure_limits(supervisor, error);
     for (size_t i = 0; ok && i < plan->count; i++) {
         cJSON *label = kp_record_row(record, &plan->jobs[i], NULL);
@@ -144,7 +138,7 @@ bool kp_record_plan(kp_record *record, kp_error *error)
         kp_progress(i, plan->count, text);
         free(text);
         cJSON_Delete(label);
-        ok = kp_record_job(record, &plan->jobs[i], kp_json_get(record->document, "results"), error);
+        ok = record_job(record, &plan->jobs[i], error);
     }
     kp_progress_clear();
     return ok;
@@ -177,20 +171,14 @@ static void add_notes(cJSON *environment, const cJSON *rows)
     }
     kp_strings notes = {0};
     kp_json_strings(environment, "notes", &notes);
-    char *texts[] = {
-        unheld ? kp_format("%zu rows were timed without the hold (a variant that synchronises, a "
-                           "profiler, or "
-                           "CUDA_LAUNCH_BLOCKING), so their times include gaps on the host.",
-                           unheld)
-               : NULL,
-        throttled ? kp_format("The GPU was throttled by power or heat during %zu rows.", throttled)
-                  : NULL,
-    };
-    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
-        if (texts[i])
-            kp_strings_add(&notes, texts[i]);
-        free(texts[i]);
-    }
+    if (unheld)
+        kp_strings_take(&notes, kp_format("%zu rows were timed without the hold (a variant that "
+                                          "synchronises, a profiler, or CUDA_LAUNCH_BLOCKING), so "
+                                          "their times include gaps on the host.",
+                                          unheld));
+    if (throttled)
+        kp_strings_take(&notes, kp_format("The GPU was throttled by power or heat during %zu rows.",
+                                          throttled));
     kp_json_set(environment, "notes", kp_json_from_strings(&notes));
     kp_strings_free(&notes);
 }

@@ -27,8 +27,6 @@ cJSON *kp_record_row(const kp_record *record, const kp_job *job, const kp_impl *
 /* The results that the plan would give if every row passed, without figures. Nothing runs. */
 cJSON *kp_planned_results(kp_session *session, const kp_plan *plan);
 
-/* Runs one job, and appends its rows to the array `rows`: those that finished, if it fails. */
-bool kp_record_job(kp_record *record, const kp_job *job, cJSON *rows, kp_error *error);
 /* Measures the limits if anything is to be timed, and runs every job, showing progress. */
 bool kp_record_plan(kp_record *record, kp_error *error);
 

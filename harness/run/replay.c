@@ -60,9 +60,8 @@ static void add_each(kp_strings *words, const char *option, const kp_strings *va
 
 static void add_pair(kp_strings *words, const char *option, const char *key, kp_brief value)
 {
-    char *pair = kp_format("%s=%s", key, value.text);
-    add(words, option, pair);
-    free(pair);
+    kp_strings_add(words, option);
+    kp_strings_take(words, kp_format("%s=%s", key, value.text));
 }
 
 char *kp_replay_command(const kp_session *session, const kp_job *job, size_t variant,

@@ -23,8 +23,7 @@ static bool fails_at(search *s, size_t param, int64_t size)
     cJSON *outcomes[KP_MAX_VARIANTS] = {NULL};
     kp_error ignored;
     kp_session_run(s->session, &job, outcomes, &ignored);
-    const bool fails =
-        strcmp(kp_json_text(outcomes[s->variant], "verdict", ""), kp_verdict_name(KP_FAIL)) == 0;
+    const bool fails = kp_verdict_of(outcomes[s->variant]) == KP_FAIL;
     cJSON_Delete(outcomes[s->variant]);
     return fails;
 }

@@ -112,11 +112,8 @@ bool kp_supervisor_start(kp_supervisor *self, bool *absent, kp_error *error)
     cJSON *reply = NULL;
     const bool ok = await_reply(self, &reply, error);
     *absent = kp_json_flag(reply, "absent");
-    const cJSON *described = ok ? kp_json_get(reply, "environment") : NULL;
-    const cJSON *member = NULL;
-    cJSON_ArrayForEach (member, described)
-        if (!kp_json_get(self->environment, member->string))
-            kp_json_set(self->environment, member->string, cJSON_Duplicate(member, true));
+    if (ok)
+        kp_json_add_absent(self->environment, kp_json_get(reply, "environment"));
     cJSON_Delete(reply);
     if (!ok)
         kp_supervisor_stop(self);
@@ -212,8 +209,7 @@ static bool follow(kp_supervisor *self, kp_job *left, cJSON **outcomes, kp_error
         if (is_left(left, variant)) {
             left->variants[variant] = false;
             outcomes[variant] = cJSON_DetachItemFromObject(message, "outcome");
-            crashed = strcmp(kp_json_text(outcomes[variant], "verdict", ""),
-                             kp_verdict_name(KP_CRASH)) == 0;
+            crashed = kp_verdict_of(outcomes[variant]) == KP_CRASH;
         }
         const bool done = kp_json_flag(message, "done");
         const bool ok = reply_is_good(message, error);

@@ -4,9 +4,11 @@
 #include "harness/support/text.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <iconv.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -160,4 +162,33 @@ const char *kp_base_name(const char *path)
 {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
+}
+
+bool kp_map_file(kp_mapping *mapping, const char *path, kp_error *error)
+{
+    *mapping = (kp_mapping){(const unsigned char *)"", 0};
+    const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct stat status;
+    const char *fault = NULL;
+    if (file < 0 || fstat(file, &status) != 0) {
+        fault = strerror(errno);
+    } else if (!S_ISREG(status.st_mode)) {
+        fault = "it is not a regular file";
+    } else if (status.st_size > 0) {
+        const void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
+        if (bytes == MAP_FAILED)
+            fault = strerror(errno);
+        else
+            *mapping = (kp_mapping){bytes, (size_t)status.st_size};
+    }
+    if (file >= 0)
+        close(file);
+    return !fault || kp_fail(error, KP_EXIT_USAGE, "cannot read %s: %s", path, fault);
+}
+
+void kp_unmap_file(kp_mapping *mapping)
+{
+    if (mapping->length)
+        munmap((void *)mapping->bytes, mapping->length);
+    *mapping = (kp_mapping){0};
 }

@@ -13,6 +13,15 @@ bool kp_read_file(const char *path, size_t limit, char **data, size_t *length, k
 /* The same for text: drops a byte-order mark, and turns UTF-16 that has one into UTF-8. */
 bool kp_read_text(const char *path, size_t limit, char **text, size_t *length, kp_error *error);
 
+/* A file mapped into memory. */
+typedef struct {
+    const unsigned char *bytes;
+    size_t length;
+} kp_mapping;
+
+bool kp_map_file(kp_mapping *mapping, const char *path, kp_error *error);
+void kp_unmap_file(kp_mapping *mapping);
+
 /* Write to `stream`; the file takes its name only at kp_output_commit. */
 typedef struct {
     FILE *stream;

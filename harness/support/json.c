@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { MAX_JSON_BYTES = 1 << 29 };
+
 cJSON *kp_json_get(const cJSON *object, const char *key)
 {
     return cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, key) : NULL;
@@ -58,6 +60,14 @@ cJSON *kp_json_child(cJSON *object, const char *key)
 {
     cJSON *child = kp_json_get(object, key);
     return cJSON_IsObject(child) ? child : kp_json_set(object, key, cJSON_CreateObject());
+}
+
+void kp_json_add_absent(cJSON *to, const cJSON *from)
+{
+    const cJSON *member = NULL;
+    cJSON_ArrayForEach (member, from)
+        if (member->string && !kp_json_get(to, member->string))
+            kp_json_set(to, member->string, cJSON_Duplicate(member, true));
 }
 
 cJSON *kp_json_from_strings(const kp_strings *list)
@@ -114,7 +124,7 @@ bool kp_json_read(const char *path, cJSON **root, kp_error *error)
 {
     char *text = NULL;
     size_t length = 0;
-    if (!kp_read_text(path, KP_JSON_MAX_BYTES, &text, &length, error))
+    if (!kp_read_text(path, MAX_JSON_BYTES, &text, &length, error))
         return false;
     const char *stop = text;
     *root = cJSON_ParseWithLengthOpts(text, length + 1, &stop, true);

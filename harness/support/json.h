@@ -7,8 +7,6 @@
 
 #include <cjson/cJSON.h>
 
-#define KP_JSON_MAX_BYTES ((size_t)1 << 29)
-
 cJSON *kp_json_get(const cJSON *object, const char *key);
 const char *kp_json_text(const cJSON *object, const char *key, const char *fallback);
 double kp_json_number(const cJSON *object, const char *key); /* NaN if there is none */
@@ -20,6 +18,8 @@ void kp_json_strings(const cJSON *object, const char *key, kp_strings *list);
 cJSON *kp_json_set(cJSON *object, const char *key, cJSON *item);
 /* The object at `key`, which is added if it is missing. */
 cJSON *kp_json_child(cJSON *object, const char *key);
+/* Copies the members of `from` that `to` lacks. */
+void kp_json_add_absent(cJSON *to, const cJSON *from);
 cJSON *kp_json_from_strings(const kp_strings *list);
 
 /* A measured figure, to 6 significant digits; null if it is not finite. */

@@ -55,7 +55,7 @@ bool kp_ends_with(const char *text, const char *suffix)
     return length >= strlen(suffix) && strcmp(text + length - strlen(suffix), suffix) == 0;
 }
 
-static void add_owned(kp_strings *list, char *text)
+void kp_strings_take(kp_strings *list, char *text)
 {
     if (!list->items)
         list->items = kp_grow(NULL, 0, sizeof *list->items);
@@ -65,14 +65,20 @@ static void add_owned(kp_strings *list, char *text)
 
 void kp_strings_add(kp_strings *list, const char *text)
 {
-    add_owned(list, strdup(text));
+    kp_strings_take(list, strdup(text));
+}
+
+void kp_strings_add_once(kp_strings *list, const char *text)
+{
+    if (kp_strings_find(list, text) < 0)
+        kp_strings_add(list, text);
 }
 
 void kp_strings_split(kp_strings *list, const char *text, const char *separators)
 {
     for (text += strspn(text, separators); *text; text += strspn(text, separators)) {
         const size_t length = strcspn(text, separators);
-        add_owned(list, strndup(text, length));
+        kp_strings_take(list, strndup(text, length));
         text += length;
     }
 }
@@ -196,4 +202,19 @@ kp_brief kp_bytes_text(double bytes)
     for (; bytes >= 1000 && unit + 1 < KP_COUNT(units); unit++)
         bytes /= 1024;
     return kp_brief_format("%.3g %s", bytes, units[unit]);
+}
+
+const char *kp_split_pair(const char *pair, const char *form, char **key, kp_error *error)
+{
+    const char *sign = strchr(pair, '=');
+    *key = kp_format("%.*s", (int)strcspn(pair, "="), pair);
+    if (sign && sign != pair && sign[1])
+        return sign + 1;
+    kp_set_error(error, KP_EXIT_USAGE, "\"%s\" does not have the form %s", pair, form);
+    return NULL;
+}
+
+const char *kp_plural(size_t count)
+{
+    return count == 1 ? "" : "s";
 }

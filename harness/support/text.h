@@ -18,6 +18,10 @@ void kp_make_printable(char *text);
 
 bool kp_starts_with(const char *text, const char *prefix);
 bool kp_ends_with(const char *text, const char *suffix);
+/* "s", unless there is one. */
+const char *kp_plural(size_t count);
+/* Splits KEY=VALUE. Returns the value, or null with an error that shows `form`. Free *key. */
+const char *kp_split_pair(const char *pair, const char *form, char **key, kp_error *error);
 
 /* Owns its strings. Start it zeroed. A null follows the last item, as exec wants. */
 typedef struct {
@@ -26,6 +30,10 @@ typedef struct {
 } kp_strings;
 
 void kp_strings_add(kp_strings *list, const char *text);
+/* The same, unless the list has it already. */
+void kp_strings_add_once(kp_strings *list, const char *text);
+/* Adds an allocated string, which the list then owns. */
+void kp_strings_take(kp_strings *list, char *text);
 /* Adds the non-empty pieces of `text` between any of the `separators`. */
 void kp_strings_split(kp_strings *list, const char *text, const char *separators);
 /* The position of `text`, or -1. */

@@ -3,41 +3,7 @@
 #include "harness/catalog/args.h"
 #include "harness/tensors/buffer.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-bool kp_map_file(kp_mapping *mapping, const char *path, kp_error *error)
-{
-    *mapping = (kp_mapping){(const unsigned char *)"", 0};
-    const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    struct stat status;
-    const char *fault = NULL;
-    if (file < 0 || fstat(file, &status) != 0) {
-        fault = strerror(errno);
-    } else if (!S_ISREG(status.st_mode)) {
-        fault = "it is not a regular file";
-    } else if (status.st_size > 0) {
-        const void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
-        if (bytes == MAP_FAILED)
-            fault = strerror(errno);
-        else
-            *mapping = (kp_mapping){bytes, (size_t)status.st_size};
-    }
-    if (file >= 0)
-        close(file);
-    return !fault || kp_fail(error, KP_EXIT_USAGE, "cannot read %s: %s", path, fault);
-}
-
-void kp_unmap_file(kp_mapping *mapping)
-{
-    if (mapping->length)
-        munmap((void *)mapping->bytes, mapping->length);
-    *mapping = (kp_mapping){0};
-}
 
 static kp_dtype travels_as(kp_dtype dtype)
 {
@@ -122,7 +88,7 @@ bool kp_npy_convert(const kp_npy_header *header, const unsigned char *file, kp_d
     return true;
 }
 
-void kp_npy_write_header(FILE *stream, const kp_shape *shape, kp_dtype dtype)
+static void write_header(FILE *stream, const kp_shape *shape, kp_dtype dtype)
 {
     enum { PREAMBLE = 10, ALIGNMENT = 64 };
     const size_t size = kp_dtype_size(travels_as(dtype));
@@ -137,7 +103,7 @@ void kp_npy_write_header(FILE *stream, const kp_shape *shape, kp_dtype dtype)
     free(text);
 }
 
-void kp_npy_write_elements(FILE *stream, kp_dtype dtype, const void *data, int64_t count)
+static void write_elements(FILE *stream, kp_dtype dtype, const void *data, int64_t count)
 {
     if (dtype != KP_BF16) {
         fwrite(data, kp_dtype_size(dtype), (size_t)count, stream);
@@ -155,7 +121,7 @@ bool kp_npy_write(const char *path, const kp_shape *shape, kp_dtype dtype, const
     kp_output output;
     if (!kp_output_open(&output, path, error))
         return false;
-    kp_npy_write_header(output.stream, shape, dtype);
-    kp_npy_write_elements(output.stream, dtype, data, (int64_t)kp_shape_count(shape));
+    write_header(output.stream, shape, dtype);
+    write_elements(output.stream, dtype, data, (int64_t)kp_shape_count(shape));
     return kp_output_commit(&output, error);
 }

@@ -6,15 +6,6 @@
 #include "harness/support/text.h"
 #include "harness/tensors/npy_header.h"
 
-/* A file mapped into memory. */
-typedef struct {
-    const unsigned char *bytes;
-    size_t length;
-} kp_mapping;
-
-bool kp_map_file(kp_mapping *mapping, const char *path, kp_error *error);
-void kp_unmap_file(kp_mapping *mapping);
-
 /* "float64", as NumPy names it. */
 kp_brief kp_npy_type_name(const kp_npy_header *header);
 /* Whether a tensor of `dtype` is stored as the file's type is. bf16 travels as float32. */
@@ -24,10 +15,6 @@ bool kp_npy_has_type(const kp_npy_header *header, kp_dtype dtype);
  * values that it can hold. Messages go after the file's name. */
 bool kp_npy_convert(const kp_npy_header *header, const unsigned char *file, kp_dtype dtype,
                     void *data, kp_error *error);
-
-/* Writes a file in parts: the header, then elements in order, then kp_output_commit. */
-void kp_npy_write_header(FILE *stream, const kp_shape *shape, kp_dtype dtype);
-void kp_npy_write_elements(FILE *stream, kp_dtype dtype, const void *data, int64_t count);
 
 bool kp_npy_write(const char *path, const kp_shape *shape, kp_dtype dtype, const void *data,
                   kp_error *error);

@@ -6,16 +6,6 @@
 
 #include <stdlib.h>
 
-const char *kp_split_pair(const char *pair, const char *form, char **key, kp_error *error)
-{
-    const char *sign = strchr(pair, '=');
-    *key = kp_format("%.*s", (int)strcspn(pair, "="), pair);
-    if (sign && sign != pair && sign[1])
-        return sign + 1;
-    kp_set_error(error, KP_EXIT_USAGE, "\"%s\" does not have the form %s", pair, form);
-    return NULL;
-}
-
 int kp_named_tensor(const kp_op *op, const char *pair, const char **path, kp_error *error)
 {
     char *name = NULL;

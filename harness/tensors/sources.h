@@ -16,9 +16,6 @@ typedef struct {
     kp_source of[KP_MAX_TENSORS];
 } kp_sources;
 
-/* Splits KEY=VALUE. Returns the value, or null with an error that shows `form`. Free *key. */
-const char *kp_split_pair(const char *pair, const char *form, char **key, kp_error *error);
-
 /* The position of the tensor that TENSOR=FILE names, and the file; or -1. */
 int kp_named_tensor(const kp_op *op, const char *pair, const char **path, kp_error *error);
 

@@ -5,17 +5,15 @@
 
 static void check_values(const kp_op *op, const kp_values *values)
 {
-    /* What a results file says of the values must read back as the same. */
+    /* What a replay command says of a value must read back as the same. */
     kp_error error = {0};
-    kp_values back;
-    cJSON *json = kp_values_json(op, values);
-    if (!kp_values_from_json(op, json, &back, &error))
-        abort();
-    cJSON *again = kp_values_json(op, &back);
-    if (!cJSON_Compare(json, again, true))
-        abort();
-    cJSON_Delete(again);
-    cJSON_Delete(json);
+    for (size_t p = 0; p < op->param_count; p++) {
+        const kp_brief text = kp_param_text(&op->params[p], values->of[p]);
+        double back = 0;
+        if (!kp_param_parse(&op->params[p], text.text, &back, &error) ||
+            strcmp(kp_param_text(&op->params[p], back).text, text.text) != 0)
+            abort();
+    }
 
     /* A structure is filled before the other shapes are known, which takes too long here. */
     for (size_t t = 0; t < op->tensor_count; t++)

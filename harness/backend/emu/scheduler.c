@@ -1,6 +1,7 @@
 #include "harness/backend/emu/scheduler.h"
 
 #include "harness/backend/emu/fiber.h"
+#include "harness/support/integers.h"
 #include "harness/support/memory.h"
 #include "kernproof/random.h"
 
@@ -112,16 +113,6 @@ typedef struct {
     uint64_t count, next, stride;
 } tour;
 
-static uint64_t common_divisor(uint64_t a, uint64_t b)
-{
-    while (b) {
-        const uint64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 static tour start_tour(uint64_t count)
 {
     if (state.order == KP_FORWARD)
@@ -130,7 +121,7 @@ static tour start_tour(uint64_t count)
         return (tour){count, count - 1, count - 1};
     tour shuffled = {count, kp_random_bits(state.seed, state.draws++) % count, 0};
     shuffled.stride = kp_random_bits(state.seed, state.draws++) % count;
-    while (common_divisor(shuffled.stride, count) != 1)
+    while (kp_common_divisor(shuffled.stride, count) != 1)
         shuffled.stride++;
     return shuffled;
 }
