@@ -59,9 +59,10 @@ double kp_excess(const kp_rule *rule, const kp_truth *truth, double got)
             (got > 0 ? truth->value : -truth->value) + arithmetic_bound(rule, truth);
         return reach >= formats[rule->dtype].overflow ? 0 : HUGE_VAL;
     }
-    /* A reference that gives a NaN scale for a number passes nothing. */
-    const double excess = fabs(got - truth->value) / kp_bound(rule, truth);
-    return isnan(excess) ? HUGE_VAL : excess;
+    /* A reference whose scale is NaN, or negative for want of a fabs, passes nothing. */
+    const double bound = kp_bound(rule, truth);
+    const double excess = fabs(got - truth->value) / bound;
+    return bound > 0 && !isnan(excess) ? excess : HUGE_VAL;
 }
 
 double kp_stored_excess(const kp_rule *rule, const kp_truth *truth, const void *data, int64_t index)

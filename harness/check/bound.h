@@ -17,7 +17,7 @@ double kp_ulp(kp_dtype dtype, double value);
 /* How far a floating-point element may lie from the truth. */
 double kp_bound(const kp_rule *rule, const kp_truth *truth);
 
-/* Its error over its bound: it passes at 1 or less. Never NaN. */
+/* Its error over its bound: it passes at 1 or less. Never NaN or negative. */
 double kp_excess(const kp_rule *rule, const kp_truth *truth, double got);
 
 /* The same for element `index` of stored data, which may be integers. */

@@ -36,6 +36,14 @@ TEST(nan_passes_only_for_nan)
     assert_true(passes(KP_F32, kp_bounded(1, 0, INFINITY), NAN));
 }
 
+TEST(a_negative_bound_passes_nothing)
+{
+    assert_false(passes(KP_F32, kp_bounded(-1, -1, 0), 5));
+    assert_false(passes(KP_F32, kp_bounded(1, 1, -INFINITY), 5));
+    assert_true(kp_excess(&(kp_rule){KP_F32, -4, false}, &(kp_truth){.value = 1, .scale = 1}, 5) >
+                1);
+}
+
 TEST(infinity_passes_only_at_the_overflow_threshold)
 {
     assert_true(passes(KP_F16, kp_rounded(65520), INFINITY));
@@ -116,6 +124,7 @@ int main(void)
         cmocka_unit_test(the_bound_is_the_sum_of_its_parts),
         cmocka_unit_test(only_the_nearest_16_bit_value_passes),
         cmocka_unit_test(nan_passes_only_for_nan),
+        cmocka_unit_test(a_negative_bound_passes_nothing),
         cmocka_unit_test(infinity_passes_only_at_the_overflow_threshold),
         cmocka_unit_test(exact_outputs_match_in_every_bit),
         cmocka_unit_test(a_long_serial_sum_passes_and_its_gain_does_not),
