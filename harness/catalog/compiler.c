@@ -2,6 +2,7 @@
 
 #include "harness/support/digest.h"
 #include "harness/support/files.h"
+#include "harness/support/memory.h"
 #include "harness/support/process.h"
 #include "harness/support/version.h"
 #include "kernproof/random.h"
@@ -119,20 +120,31 @@ static uint64_t mix_text(uint64_t key, const char *text)
     return kp_random_bits(key ^ kp_digest_text(text), 0);
 }
 
-/* Mixes in the contents of every file that a make rule names. */
-static uint64_t mix_dependencies(uint64_t key, const char *rule)
+/* A word that names no file changes nothing. */
+static uint64_t mix_file(uint64_t key, const char *path)
 {
+    kp_mapping file;
+    kp_error ignored;
+    if (kp_map_file(&file, path, &ignored))
+        key = kp_random_bits(key ^ kp_digest(file.bytes, file.length), 0);
+    kp_unmap_file(&file);
+    return key;
+}
+
+/* `rule` is the compiler's make rule. It leaves out the objects and archives that flags name. */
+static uint64_t cache_key(const kp_strings *command, const char *version, const char *rule)
+{
+    static const char *const variables[] = {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS",
+                                            "NVCC_CCBIN"};
+    uint64_t key = mix_text(0, version);
+    for (size_t i = 0; i < KP_COUNT(variables); i++)
+        key = mix_text(key, setting_or(variables[i], ""));
+    for (size_t i = 0; i < command->count; i++)
+        key = mix_file(mix_text(key, command->items[i]), command->items[i]);
     kp_strings files = {0};
     split_words(&files, rule, true);
-    for (size_t i = 0; i < files.count; i++) {
-        char *text = NULL;
-        size_t length = 0;
-        kp_error ignored;
-        if (!kp_ends_with(files.items[i], ":") &&
-            kp_read_file(files.items[i], SIZE_MAX / 4, &text, &length, &ignored))
-            key = kp_random_bits(key ^ kp_digest(text, length), 0);
-        free(text);
-    }
+    for (size_t i = 0; i < files.count; i++)
+        key = mix_file(key, files.items[i]);
     kp_strings_free(&files);
     return key;
 }
@@ -211,10 +223,7 @@ bool kp_compile(const char *path, const kp_plugin_target *target, kp_compilation
                      command.items[0], for_nvcc ? "CUDACXX" : "CXX");
     if (ok) {
         kp_process scan = run_with(&command, (const char *const[]){"-M", stub, NULL});
-        uint64_t key = mix_text(0, version.out);
-        for (size_t i = 0; i < command.count; i++)
-            key = mix_text(key, command.items[i]);
-        result->digest = mix_dependencies(key, scan.out);
+        result->digest = cache_key(&command, version.out, scan.out);
         if (scan.status == 0)
             build(&command, stub, folder, result);
         else

@@ -1,6 +1,6 @@
 /* Turns what --plugin names into a library that can be loaded. A .cu file is compiled for the back
  * end in use, and kept in the user's cache under a key of the compiler, the flags and every file
- * that it includes. */
+ * that it includes or that they name. */
 #ifndef HARNESS_CATALOG_PLUGIN_H
 #define HARNESS_CATALOG_PLUGIN_H
 

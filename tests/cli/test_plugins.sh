@@ -57,6 +57,19 @@ exits 1 mine -DMASK=127U && built 4
 row mine '.verdict == "fail"'
 row vector '.verdict == "pass"'
 
+# For a GPU it also covers the objects that flags name, and the flags that nvcc takes from variables.
+cat >nvcc <<'END'
+#!/bin/sh
+case "$*" in *-shared*) echo >>builds && for last; do :; done && cp prebuilt.so "$last" ;; esac
+END
+chmod +x nvcc
+cp "$PLUGINS/squares.so" prebuilt.so
+linked() { CUDACXX=./nvcc exits 0 kernproof list --backend cuda --plugin my_sum.cu --plugin-flags helper.o; }
+echo 1 >helper.o && linked && built 5
+linked && built 5
+echo 2 >helper.o && linked && built 6
+NVCC_APPEND_FLAGS=--use_fast_math linked && built 7
+
 exits 2 mine ""
 has stderr "was not declared in this scope"
 has stderr "it's.cu does not compile"
