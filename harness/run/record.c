@@ -10,12 +10,14 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <time.h>
 
 void kp_record_start(kp_record *record, kp_session *session, const kp_plan *plan)
 {
-    *record = (kp_record){
-        .session = session, .plan = plan, .document = kp_results_document(), .start = kp_now()};
+    *record = (kp_record){.session = session,
+                          .plan = plan,
+                          .document = kp_results_document(),
+                          .start = kp_now(),
+                          .began = time(NULL)};
 }
 
 static void declare_op(cJSON *document, const kp_op *op)
@@ -194,10 +196,9 @@ cJSON *kp_record_finish(kp_record *record, const kp_provenance *provenance, bool
 
     cJSON *environment =
         kp_json_set(document, "environment", cJSON_Duplicate(supervisor->environment, true));
-    const time_t now = time(NULL);
     struct tm parts;
     char utc[32];
-    strftime(utc, sizeof utc, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &parts));
+    strftime(utc, sizeof utc, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&record->began, &parts));
     char *command = kp_command_text(provenance->command, true);
     cJSON_AddStringToObject(environment, "utc", utc);
     cJSON_AddStringToObject(environment, "kernproof", kp_version);

@@ -5,13 +5,16 @@
 #include "harness/run/plan.h"
 #include "harness/run/session.h"
 
+#include <time.h>
+
 typedef struct {
     kp_session *session;
     const kp_plan *plan;
     cJSON *document;
     kp_strings failures; /* for the terminal: each in full, with the user's own paths */
     kp_strings shrunk;   /* OP/VARIANT, for those whose smallest failing size was looked for */
-    double start;
+    double start;        /* on kp_now's clock */
+    time_t began;
 } kp_record;
 
 typedef struct {

@@ -26,20 +26,39 @@ static const char *absolute_path_in(const char *word)
     return NULL;
 }
 
+static void cut_path(char *word)
+{
+    char *path = (char *)absolute_path_in(word);
+    if (!path)
+        return;
+    /* A folder's path may end in a slash. */
+    for (size_t length = strlen(path); length > 1 && path[length - 1] == '/'; length--)
+        path[length - 1] = '\0';
+    const char *base = kp_base_name(path);
+    memmove(path, base, strlen(base) + 1);
+}
+
+/* A path may hold spaces, so it runs to the end of its word; among flags, to the next flag. */
+static char *publish(const char *word)
+{
+    char *printable = kp_printable_copy(word);
+    char *text = NULL;
+    for (char *part = printable, *next = NULL; part; part = next) {
+        next = *printable == '-' ? strstr(part, " -") : NULL;
+        if (next)
+            *next++ = '\0';
+        cut_path(part);
+        kp_append(&text, "%s%s", part, next ? " " : "");
+    }
+    free(printable);
+    return text;
+}
+
 char *kp_command_text(const kp_strings *words, bool published)
 {
     char *command = kp_format("kernproof");
     for (size_t i = 0; i < words->count; i++) {
-        char *word =
-            published ? kp_printable_copy(words->items[i]) : kp_format("%s", words->items[i]);
-        char *path = published ? (char *)absolute_path_in(word) : NULL;
-        if (path) {
-            /* A folder's path may end in a slash. */
-            for (size_t length = strlen(path); length > 1 && path[length - 1] == '/'; length--)
-                path[length - 1] = '\0';
-            const char *base = kp_base_name(path);
-            memmove(path, base, strlen(base) + 1);
-        }
+        char *word = published ? publish(words->items[i]) : kp_format("%s", words->items[i]);
         kp_append_shell_word(&command, word);
         free(word);
     }
@@ -94,7 +113,10 @@ char *kp_replay_command(const kp_session *session, const kp_job *job, size_t var
         add(&words, "--cache", "warm");
     if (settings->device)
         add(&words, "--device", kp_brief_format("%" PRId64, settings->device).text);
-    if (settings->timeout != kp_session_defaults(settings->mode).supervisor.settings.timeout)
+    const kp_settings usual = kp_session_defaults(settings->mode).supervisor.settings;
+    if (settings->sanitizer && !usual.sanitizer)
+        kp_strings_add(&words, "--sanitizer");
+    if (settings->timeout != usual.timeout)
         add(&words, "--timeout", kp_brief_format("%g", settings->timeout).text);
     add(&words, "--seed", kp_brief_format("%" PRIu64, settings->seed).text);
 

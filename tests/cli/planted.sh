@@ -1,8 +1,6 @@
 # The checker against planted faults, on $BACKEND. Sourced by test_faults.sh and gpu_faults.sh.
 # shellcheck shell=bash
 
-# fails VARIANT TEXT: every row of it fails, for a reason that holds the text.
-fails() { row "$1" ".verdict == \"fail\" and (.reason | contains(\"$2\"))"; }
 verdict() { row "$1" ".verdict == \"$2\""; }
 values() { kernproof run --backend "$BACKEND" --plugin "$PLUGINS/wrong_values.so" --op dot "$@"; }
 launches() { kernproof run --backend "$BACKEND" --plugin "$PLUGINS/wrong_launches.so" --op dot "$@"; }
@@ -83,6 +81,7 @@ verdict faults crash
 verdict aborts crash
 verdict with_no_fault pass
 holds '.complete and (.results | length) == 13'
+holds '.environment | (.utc | fromdate) + .wall_s <= now'
 if [ "$BACKEND" = cuda ]; then
     exits 1 launches --variant 'timed_*,knobbed,with_no_fault' --tune
     fails timed_wrong "in the timed launches"

@@ -4,7 +4,6 @@
 . "$(dirname "$0")/../support/cli.sh"
 
 exits 1 kernproof check --backend emu --plugin "$PLUGINS/lanes.so" --op lanes --set what=mirror
-fails() { row "$1" ".verdict == \"fail\" and (.reason | contains(\"$2\"))"; }
 fails early_exit "only 40 of 80 threads reach the barrier"
 fails two_barriers "different barriers"
 fails absent_lane "not reached by every lane in its mask"

@@ -53,7 +53,9 @@ exits 1 bash -c "$(sed -n 's/^  replay: //p' stdout)"
 latin=try-2/$'\xe9'.npy
 mkdir try-2 && cp x.npy "$latin"
 exits 1 kernproof run "${DOT[@]}" --op dot --variant zeros --in "x=$latin" --timeout 90 \
-    --plugin-flags "-isystem$SCRATCH/a" --plugin-flags "-Wl,-rpath,$SCRATCH/b"
+    --plugin-flags "-isystem$SCRATCH/a" --plugin-flags "-I $SCRATCH/my files -DFAST -Wl,-rpath,$SCRATCH/b" --sanitizer
+holds '.environment.command | contains("-I my files -DFAST -Wl,-rpath,b")'
+sanitized || row zeros '.failure.replay | contains("--sanitizer")'
 row zeros '.failure.replay | contains("x=try-2/?.npy") and contains("--timeout 90")'
 lacks kernproof-out/results.json "$SCRATCH"
 exits 0 iconv -f UTF-8 -t UTF-8 kernproof-out/results.json

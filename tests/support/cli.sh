@@ -51,6 +51,9 @@ holds() {
 # row VARIANT FILTER [FILE]: the variant has rows, and the filter is true of each.
 row() { holds "[.results[] | select(.variant == \"$1\")] | length > 0 and all($2)" "${@:3}"; }
 
+# fails VARIANT TEXT: every row of it fails, for a reason that holds the text.
+fails() { row "$1" ".verdict == \"fail\" and (.reason | contains(\"$2\"))"; }
+
 needs_gpu() {
     kernproof check --backend cuda --op tokens_encode --case small >/dev/null 2>stderr ||
         { [ $? = 3 ] && skip "$(tail -n 1 stderr)"; } || fail "the GPU does not work"
