@@ -212,9 +212,11 @@ static bool check_header(const cJSON *json, const char *name, kp_error *error)
         return kp_fail(error, KP_EXIT_USAGE,
                        "%s is version %g of %s, and this reads up to %d: upgrade kernproof", name,
                        version, KP_RESULTS_FORMAT, KP_RESULTS_VERSION);
-    if (!(version >= 1) || !cJSON_IsArray(kp_json_get(json, "results")) ||
+    if (!(version >= 1))
+        return kp_fail(error, KP_EXIT_USAGE, "%s lacks its version, a number without quotes", name);
+    if (!cJSON_IsArray(kp_json_get(json, "results")) ||
         !cJSON_IsObject(kp_json_get(json, "environment")))
-        return kp_fail(error, KP_EXIT_USAGE, "%s lacks its version, environment or results", name);
+        return kp_fail(error, KP_EXIT_USAGE, "%s lacks its environment or results", name);
     return true;
 }
 

@@ -97,6 +97,18 @@ char *kp_json_scalar_text(const cJSON *item)
     return item ? kp_allocated(cJSON_PrintUnformatted(item)) : kp_format("null");
 }
 
+/* cJSON stops at the "]" that follows such a comma, and just past the "}". */
+static bool is_trailing_comma(const char *text, const char *stop)
+{
+    if (stop > text && stop[-1] == '}')
+        stop--;
+    else if (*stop != ']')
+        return false;
+    while (stop > text && strchr(" \t\r\n", stop[-1]))
+        stop--;
+    return stop > text && stop[-1] == ',';
+}
+
 static void set_syntax_error(kp_error *error, const char *path, const char *text, size_t length,
                              const char *stop)
 {
@@ -111,6 +123,10 @@ static void set_syntax_error(kp_error *error, const char *path, const char *text
                      "%s is not valid JSON: it is binary, or UTF-16 without a byte-order mark; "
                      "save it as UTF-8",
                      path);
+    else if (is_trailing_comma(text, stop))
+        kp_set_error(error, KP_EXIT_USAGE,
+                     "%s is not valid JSON: remove the comma before the bracket at line %zu", path,
+                     line);
     else if (stop >= text + length)
         kp_set_error(error, KP_EXIT_USAGE, "%s is not valid JSON: it is cut short at line %zu",
                      path, line);

@@ -29,4 +29,7 @@ jq 'to_entries | reverse | from_entries | .results[] |= (to_entries | reverse | 
 iconv -f UTF-8 -t UTF-16LE plain.json | bad "UTF-16 without a byte-order mark"
 marked | iconv -f UTF-8 -t UTF-16LE | head -c -1 | bad "damaged UTF-16"
 sed 's/"version": 1/"version": NaN/' plain.json | bad 'at line 3, at "NaN,"'
+sed 's/"version": 1/"version": "1"/' plain.json | bad "a number without quotes"
+printf '{"a": 1,\n}' | bad "remove the comma before the bracket at line 2"
+printf '{"a": [1, ]}' | bad "remove the comma before the bracket at line 1"
 echo | bad "it is empty"
