@@ -2,6 +2,7 @@
 
 #include "harness/cli/options.h"
 #include "harness/pick/pick.h"
+#include "harness/run/filter.h"
 #include "harness/support/files.h"
 #include "harness/support/memory.h"
 
@@ -49,6 +50,7 @@ void kp_command_pick(int argc, char **argv, kp_error *error)
 {
     kp_constraints constraints = {.max_error = (double)INFINITY, .max_workspace = (double)INFINITY};
     const char *output = NULL;
+    kp_strings ops = {0};
     kp_strings across = {0};
     kp_parser parser = {
         .usage = "pick RESULTS... [-o FILE]",
@@ -64,8 +66,7 @@ void kp_command_pick(int argc, char **argv, kp_error *error)
     };
     KP_OPTION(&parser, "output", "FILE", "write JSON, or a C header if FILE ends in .h", 'o',
               .text = &output);
-    KP_OPTION(&parser, "op", "GLOB", "only these operations; may be repeated",
-              .list = &constraints.ops);
+    KP_OPTION(&parser, "op", "GLOB", "only these operations; may be repeated", .list = &ops);
     KP_OPTION(&parser, "deterministic", NULL, "only variants that repeat bit for bit",
               .flag = &constraints.deterministic);
     KP_OPTION(&parser, "max-error", "E", "the most total relative L2 error",
@@ -75,12 +76,14 @@ void kp_command_pick(int argc, char **argv, kp_error *error)
     KP_OPTION(&parser, "across", "KEY,KEY", "choose these options too, such as dtype,layout",
               .list = &across);
     if (kp_parse_options(&parser, argc, argv, error)) {
+        constraints.ops = kp_split_patterns(&ops);
         for (size_t i = 0; i < across.count; i++)
             kp_strings_split(&constraints.across, across.items[i], ",");
         kp_results *files = kp_alloc(parser.operands.count, sizeof *files);
         pick(&parser.operands, files, &constraints, output, error);
         kp_results_free_all(files, parser.operands.count);
     }
+    kp_strings_free(&constraints.ops);
     kp_strings_free(&constraints.across);
     kp_parser_free(&parser);
 }

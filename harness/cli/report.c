@@ -3,9 +3,10 @@
 #include "harness/cli/options.h"
 #include "harness/report/manual.h"
 #include "harness/report/report.h"
+#include "harness/run/filter.h"
+#include "harness/support/files.h"
 #include "harness/support/memory.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,14 +16,6 @@ typedef struct {
     kp_strings ops, headlines;
 } request;
 
-static bool is_selected(const cJSON *row, const kp_strings *ops)
-{
-    for (size_t i = 0; i < ops->count; i++)
-        if (fnmatch(ops->items[i], kp_json_text(row, "op", ""), 0) == 0)
-            return true;
-    return ops->count == 0;
-}
-
 static bool load(kp_results *file, const char *path, const kp_strings *ops, kp_error *error)
 {
     cJSON *json = NULL;
@@ -31,7 +24,7 @@ static bool load(kp_results *file, const char *path, const kp_strings *ops, kp_e
     cJSON *rows = kp_json_get(json, "results");
     for (cJSON *row = rows ? rows->child : NULL, *next = NULL; row; row = next) {
         next = row->next;
-        if (!is_selected(row, ops))
+        if (!kp_matches(ops, kp_json_text(row, "op", "")))
             cJSON_Delete(cJSON_DetachItemViaPointer(rows, row));
     }
     return kp_results_adopt(file, json, path, error);
@@ -69,12 +62,24 @@ static bool write_figures(const request *asked, const kp_results *files, size_t 
     return written;
 }
 
+static bool spares(const request *asked, const char *path, kp_error *error)
+{
+    const char *outputs[] = {asked->tables, asked->headline_table, asked->headline_plot};
+    for (size_t i = 0; i < KP_COUNT(outputs); i++)
+        if (outputs[i] && kp_same_file(outputs[i], path))
+            return kp_fail(error, KP_EXIT_USAGE,
+                           "writing %s would replace a results file: choose another name",
+                           outputs[i]);
+    return true;
+}
+
 static bool report(const request *asked, const kp_strings *paths, kp_results *files,
                    kp_error *error)
 {
     size_t rows = 0;
     for (size_t i = 0; i < paths->count; i++) {
-        if (!load(&files[i], paths->items[i], &asked->ops, error))
+        if (!spares(asked, paths->items[i], error) ||
+            !load(&files[i], paths->items[i], &asked->ops, error))
             return false;
         rows += files[i].row_count;
     }

@@ -12,6 +12,7 @@ static const cJSON *audit_of(const kp_row *row)
     return kp_json_get(row->json, "audit");
 }
 
+/* The column that the row goes in: without a dtype, the first. */
 static const char *dtype_of(const kp_row *row)
 {
     return kp_json_text(row->params, "dtype", "f32");
@@ -96,7 +97,7 @@ static void print_costs(FILE *stream, const kp_results *results)
         char *text = kp_format("%-36s", name);
         for (size_t d = 0; d < KP_LINE_DTYPES; d++)
             append_cost(&text, results, row, kp_line_dtypes[d]);
-        kp_print_line(stream, "%s", text);
+        kp_print_line(stream, "%s%s", text, *kp_row_dtype(row) ? "" : "  (no dtype)");
         free(text);
         free(name);
     }
@@ -128,7 +129,8 @@ static void print_finding(FILE *stream, const kp_row *row)
     const cJSON *worst = kp_json_get(audit, "worst");
     const double max_ulps = kp_json_number(audit, "max_ulps");
     char *settings = kp_settings_text(row->json);
-    kp_print_line(stream, "%s/%s in %s: %s%s%s", row->op, row->variant, dtype_of(row),
+    kp_print_line(stream, "%s/%s%s%s: %s%s%s", row->op, row->variant,
+                  *kp_row_dtype(row) ? " in " : "", kp_row_dtype(row),
                   kp_verdict_name(row->verdict), row->verdict == KP_KNOWN_DEFECT ? " " : "",
                   kp_json_text(row->json, "defect", ""));
     kp_print_line(stream, "  case %s: %s", row->case_name, settings);

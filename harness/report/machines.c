@@ -68,7 +68,7 @@ void kp_filed_rows_free(kp_filed_row *rows, size_t count)
 }
 
 /* A document that refers to the rows of the newest commit's files, less those that a later one of
- * them repeats. */
+ * them ran again. */
 static cJSON *latest_document(const kp_machine *machine)
 {
     const kp_results *newest = machine->files[machine->file_count - 1];
@@ -81,9 +81,13 @@ static cJSON *latest_document(const kp_machine *machine)
         }
     size_t count = 0;
     kp_filed_row *rows = kp_filed_rows(&commit, &count);
-    for (size_t i = 0; i + 1 < count; i++)
-        if (kp_same_row(&rows[i], &rows[i + 1]) && rows[i].file != rows[i + 1].file)
-            rows[i].row = NULL;
+    for (kp_filed_row *later = rows + 1; later < rows + count; later++) {
+        if (!kp_same_row(later - 1, later) || later[-1].file == later->file)
+            continue;
+        if (later->row->verdict == KP_SKIP)
+            later->row = later[-1].row;
+        later[-1].row = NULL;
+    }
     qsort(rows, count, sizeof *rows, by_position);
 
     cJSON *json = kp_results_document();

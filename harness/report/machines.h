@@ -10,7 +10,7 @@ typedef struct {
     bool audit;               /* audits are kept apart from the same GPU's runs */
     const kp_results **files; /* oldest first */
     size_t file_count;
-    kp_results latest;  /* the rows of the newest commit, each from the newest file that has it */
+    kp_results latest;  /* the rows of the newest commit, each from the newest file that ran it */
     kp_outline outline; /* of `latest` */
 } kp_machine;
 

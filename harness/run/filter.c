@@ -7,7 +7,7 @@
 
 typedef enum { OPERATION, VARIANT, CASE, PARAMETER, TENSOR, KNOB } name_kind;
 
-static kp_strings split_patterns(const kp_strings *patterns)
+kp_strings kp_split_patterns(const kp_strings *patterns)
 {
     kp_strings single = {0};
     for (size_t i = 0; i < patterns->count; i++)
@@ -20,7 +20,7 @@ static kp_strings split_patterns(const kp_strings *patterns)
 
 bool kp_matches(const kp_strings *patterns, const char *name)
 {
-    kp_strings single = split_patterns(patterns);
+    kp_strings single = kp_split_patterns(patterns);
     bool matched = single.count == 0;
     for (size_t i = 0; i < single.count && !matched; i++)
         matched = strcmp(single.items[i], name) == 0 || fnmatch(single.items[i], name, 0) == 0;
@@ -88,7 +88,7 @@ static kp_strings known_names(const kp_catalog *catalog, const kp_selection *sel
 static bool check_patterns(const kp_strings *given, const kp_strings *known, const char *noun,
                            kp_error *error)
 {
-    kp_strings patterns = split_patterns(given);
+    kp_strings patterns = kp_split_patterns(given);
     bool ok = true;
     for (size_t i = 0; ok && i < patterns.count; i++) {
         ok = false;

@@ -11,6 +11,8 @@ typedef struct {
     int64_t shard, shards;           /* from 1; both 0 for all */
 } kp_selection;
 
+/* One pattern an item. The caller frees them. */
+kp_strings kp_split_patterns(const kp_strings *patterns);
 /* With no patterns, everything matches. */
 bool kp_matches(const kp_strings *patterns, const char *name);
 

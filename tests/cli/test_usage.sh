@@ -65,6 +65,8 @@ holds '[.results[].params.n] == [1000, 1024, 2048]'
 exits 0 kernproof run --backend emu --plugin "$PLUGINS/wrong_values.so" --variant honest,vector --op 'dot,tokens*' --set dtype=fp16,half,F16,bfloat16
 holds '[.results[] | .op + .params.dtype] == ["dotf16", "dotbf16"]'
 
+exits 0 kernproof pick "$SOURCE/tests/fuzz/seeds/results/timed.json" --op 'sp*,*in'
+
 # A seed repeats a run exactly, and results name no absolute path.
 dot() { exits 0 kernproof run --backend emu --plugin "$PLUGINS/wrong_values.so" --op dot --variant honest -o "$SCRATCH/$1" --seed "$2"; }
 dot a 18446744073709551615 && dot b 18446744073709551615 && dot c 2

@@ -45,6 +45,9 @@ jq '.results[0].verdict = "fail"' first.json >again.json
 exits 0 kernproof report first.json second.json again.json
 shows "(//h2)[1][contains(., '1 of 12 rows failed')]"
 shows "//h2[contains(., 'History of 2 runs')]"
+jq '.results[0] |= (.verdict = "skip" | del(.time, .error))' first.json >skipped.json
+exits 0 kernproof report first.json second.json again.json skipped.json
+shows "(//h2)[1][contains(., '1 of 12 rows failed')]"
 
 # A file from before a parameter was added still lines up.
 for i in 5 6; do

@@ -66,7 +66,7 @@ lacks stderr gnuplot
 counts 2 "$(plot 'Time per variant')"
 counts 0 "//text()[contains(., 'nan') or contains(., 'inf')]"
 
-exits 0 kernproof report run.json --op 'b*' -o beta
+exits 0 kernproof report run.json --op 'b*,gamma' -o beta
 counts 1 "$(plot 'Time per variant')" beta/report.html
 
 # Bad input leaves the earlier page as it was.
@@ -76,6 +76,8 @@ refused 'cut.json is not valid JSON' report run.json cut.json
 refused 'cannot read absent.json' report absent.json
 refused 'matches --op gamma' report run.json --op gamma
 refused 'cannot write' report run.json -o run.json/page
+refused 'would replace a results file' report run.json --tables ./run.json
+holds .complete run.json
 refused 'too few arguments' report
 cmp $PAGE before.html
 
