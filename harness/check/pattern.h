@@ -4,7 +4,7 @@
 
 #include "harness/check/judge.h"
 
-/* "3 of 1000 elements of values are wrong: only the last 3, never written". The caller frees it. */
+/* "3 of 1000 elements of values are wrong: only the tail, the last 3". The caller frees it. */
 char *kp_describe_wrong(const kp_findings *findings, const kp_instance *instance);
 
 /* A row's "failure": the worst element, and the pattern. */

@@ -51,6 +51,9 @@ void kp_comparison_free(kp_comparison *comparison);
 bool kp_take_second_measurement(kp_results *confirmed, const kp_comparison *first,
                                 const kp_results *again, kp_error *error);
 
+/* Empty for a figure that is not finite. */
+kp_brief kp_time_cell(double microseconds);
+kp_brief kp_change_cell(double percent); /* +5.1% */
 /* "slower", or "slower (accepted)". */
 kp_brief kp_change_label(const kp_comparison *comparison, const kp_change *change);
 /* Every row that changed, the notes and the summary. */

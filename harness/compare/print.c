@@ -1,9 +1,19 @@
 /* A comparison as the terminal shows it. */
 #include "harness/compare/compare.h"
-#include "harness/export/escape.h"
 #include "harness/support/utf8.h"
 
+#include <math.h>
 #include <stdlib.h>
+
+kp_brief kp_time_cell(double microseconds)
+{
+    return isfinite(microseconds) ? kp_brief_format("%.1f", microseconds) : (kp_brief){""};
+}
+
+kp_brief kp_change_cell(double percent)
+{
+    return isfinite(percent) ? kp_brief_format("%+.1f%%", percent) : (kp_brief){""};
+}
 
 kp_brief kp_change_label(const kp_comparison *comparison, const kp_change *change)
 {

@@ -73,13 +73,3 @@ kp_brief kp_figure_cell(double value, int digits)
 {
     return isfinite(value) ? kp_brief_format("%.*g", digits, value) : (kp_brief){""};
 }
-
-kp_brief kp_time_cell(double microseconds)
-{
-    return isfinite(microseconds) ? kp_brief_format("%.1f", microseconds) : (kp_brief){""};
-}
-
-kp_brief kp_change_cell(double percent)
-{
-    return isfinite(percent) ? kp_brief_format("%+.1f%%", percent) : (kp_brief){""};
-}

@@ -13,7 +13,5 @@ void kp_put_markdown(FILE *stream, const char *text);
 void kp_put_csv(FILE *stream, const char *text);
 
 kp_brief kp_figure_cell(double value, int digits);
-kp_brief kp_time_cell(double microseconds);
-kp_brief kp_change_cell(double percent); /* +5.1% */
 
 #endif

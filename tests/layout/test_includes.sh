@@ -10,6 +10,13 @@ only() {
 }
 only include 'kernproof/'
 only harness 'kernproof/|harness/'
+only harness/support 'kernproof/|harness/support/'
+only harness/results 'harness/(results|support)/'
+# What reads a results file knows nothing of how it was made.
+for folder in report export pick; do
+    only harness/$folder 'kernproof/|harness/(report|export|pick|compare|results|support)/'
+done
+only library 'kernproof/|library/|harness/'
 only kernels 'kernproof/|kernels/'
 only variants 'kernproof/|kernels/|variants/'
 only reference 'kernproof/|kernels/|reference/'
