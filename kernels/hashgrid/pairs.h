@@ -1,41 +1,14 @@
 /* Access to a cell's corners by pairs of lanes. The two corners of an edge along axis 0 mostly lie
- * in one sector, but a warp's accesses merge only within an instruction. So two lanes trade halves
- * of their cells: one instruction serves both ends of the even lane's edge, and the next both ends
- * of the odd lane's. Every lane of the warp must take part. */
+ * in one sector. So two lanes trade halves of their cells: one instruction serves both ends of the
+ * even lane's edge, and the next both ends of the odd lane's. */
 #ifndef KERNELS_HASHGRID_PAIRS_H
 #define KERNELS_HASHGRID_PAIRS_H
 
 #include "kernels/hashgrid/cell.h"
+#include "kernels/hashgrid/trade.h"
 
 namespace
 {
-
-/* Transposes the 2 x 2 matrix whose rows are held by two neighbouring lanes. */
-template <typename T>
-__device__ __forceinline__ void trade(T &near, T &far)
-{
-    const bool odd = threadIdx.x & 1;
-    const T received = __shfl_xor_sync(KP_ALL_LANES, odd ? near : far, 1);
-    near = odd ? received : near;
-    far = odd ? far : received;
-}
-
-template <int V>
-__device__ __forceinline__ void trade(features<V> &near, features<V> &far)
-{
-#pragma unroll
-    for (int f = 0; f < V; f++)
-        trade(near.at[f], far.at[f]);
-}
-
-/* Its own inverse. */
-template <typename T, int Corners>
-__device__ __forceinline__ void trade_edges(T (&corners)[Corners])
-{
-#pragma unroll
-    for (int k = 0; k < Corners; k += 2)
-        trade(corners[k], corners[k + 1]);
-}
 
 /* The first unit of each corner's entry, of `width` features; NO_UNIT for a corner that plays no
  * part, as all do in a lane that is not `live`. */
