@@ -1,20 +1,22 @@
 /* grid/columns: a warp takes a task, and its lanes climb neighbouring columns of the grid.
  * Idea:     a point costs one step of Horner's rule for each power of z, and no exponential: see
  *           walk.h. Tasks are grouped by degree, so that the coefficients stay in registers,
- *           and the transforms are the factored ones.
+ *           and the transforms are the factored ones. Each group's kernel starts as the last one
+ *           drains.
  * Accepts:  any cell and any radius; momenta as `factored` does.
  * Rounding: collocate adds in any order. Integrate sums in a fixed one.
  * Weakness: collocate still makes an atomic add to global memory for each point. A few very
  *           large tasks leave most of the GPU idle, and degrees past 6 keep their sums in local
  *           memory.
  */
+#include "kernproof/device/chain.h"
 #include "variants/grid/spread.h"
 
 namespace
 {
 
 constexpr int MAX_WARPS = 8;
-const kp_knob knobs[] = {KP_KNOB("warps", 4, 1, 2, MAX_WARPS), KP_END};
+const kp_knob knobs[] = {KP_KNOB("warps", 2, 1, 4, MAX_WARPS), KP_END};
 
 /* Where a warp turns its lanes' sums into moments: 32 powers (y, z) at a time, for each x. */
 template <int Group>
@@ -120,16 +122,58 @@ struct gathering_memory {
     staging<Group> stage;
 };
 
+/* L2 adds to a fixed number of sectors a second, so strips begin at one: always where that costs no
+ * further strip, and in a box of two strips or more. */
+struct sectored_grid : whole_grid {
+    __device__ int lead(const kp_grid_span &x) const
+    {
+        const int idle = x.stored % (32 / static_cast<int>(sizeof(double)));
+        return x.count >= 2 * WIDE || idle <= (-x.count & (WIDE - 1)) ? idle : 0;
+    }
+};
+
+/* No group reads what another writes, so only a spare block at the end waits for the group before.
+ * That keeps the kernels ending in order. */
+__device__ bool takes_task(const task_list &list)
+{
+    kp_chain_release();
+    if (blockIdx.x == gridDim.x - 1)
+        kp_chain_wait();
+    return kp_thread_index() / 32 < *list.count;
+}
+
+/* Launches groups of at most `most` tasks. The first waits for all that was queued before. */
+struct group_chain {
+    const kp_grid_args *args;
+    const kp_context *context;
+    bool begun;
+
+    template <typename Kernel>
+    kp_status launch(Kernel kernel, size_t warp_bytes, const task_list &list, int64_t most)
+    {
+        const int warps = context->knobs[0];
+        const int64_t blocks = kp_ceil_div(most, warps) + 1;
+        const size_t bytes = warps * warp_bytes;
+        const lattice cell = lattice_of(args->frame);
+        const bool early = begun && bytes <= 48 << 10;
+        begun = true;
+        return early
+                   ? kp_launch_chained(kernel, blocks, 32 * warps, bytes, context, cell, list,
+                                       args->grid)
+                   : kp_launch(kernel, blocks, 32 * warps, bytes, context, cell, list, args->grid);
+    }
+};
+
 template <int Group, bool Diagonal>
 __global__ void __launch_bounds__(32 * MAX_WARPS, resident_warps(Group) / MAX_WARPS)
     spread_tasks(const __grid_constant__ lattice cell, task_list list, double *grid)
 {
     KP_SHARED_DYNAMIC(tables, ladder);
-    if (kp_thread_index() / 32 >= *list.count)
+    if (!takes_task(list))
         return;
     const placed_task &task = list.tasks[kp_thread_index() / 32];
     spreader<Group> job(list, task, grid);
-    walk<Diagonal>(tables[threadIdx.x / 32], cell, whole_grid{}, task.box, job);
+    walk<Diagonal>(tables[threadIdx.x / 32], cell, sectored_grid{}, task.box, job);
 }
 
 template <int Group, bool Diagonal>
@@ -137,7 +181,7 @@ __global__ void __launch_bounds__(32 * MAX_WARPS, resident_warps(Group) / MAX_WA
     gather_tasks(const __grid_constant__ lattice cell, task_list list, const double *grid)
 {
     KP_SHARED_DYNAMIC(memories, gathering_memory<Group>);
-    if (kp_thread_index() / 32 >= *list.count)
+    if (!takes_task(list))
         return;
     const placed_task &task = list.tasks[kp_thread_index() / 32];
     gathering_memory<Group> &own = memories[threadIdx.x / 32];
@@ -147,25 +191,23 @@ __global__ void __launch_bounds__(32 * MAX_WARPS, resident_warps(Group) / MAX_WA
 
 kp_status collocate(const kp_grid_args *args, const kp_context *context)
 {
-    const int warps = context->knobs[0];
+    group_chain chain = {args, context, false};
     return collocate_groups(
         args, context, [&](auto group, auto diagonal, const task_list &list, int64_t most) {
-            return kp_launch(spread_tasks<decltype(group)::value, decltype(diagonal)::value>,
-                             kp_ceil_div(most, warps), 32 * warps, warps * sizeof(ladder), context,
-                             lattice_of(args->frame), list, args->grid);
+            return chain.launch(spread_tasks<decltype(group)::value, decltype(diagonal)::value>,
+                                sizeof(ladder), list, most);
         });
 }
 
 kp_status integrate(const kp_grid_args *args, const kp_context *context)
 {
-    const int warps = context->knobs[0];
+    group_chain chain = {args, context, false};
     const batch b = lay_out(args, context->workspace);
     KP_TRY(start_batch(args, b, true, context));
     KP_TRY(each_group(args, b, [&](auto group, auto diagonal, const task_list &list, int64_t most) {
         constexpr int GROUP = decltype(group)::value;
-        return kp_launch(gather_tasks<GROUP, decltype(diagonal)::value>, kp_ceil_div(most, warps),
-                         32 * warps, warps * sizeof(gathering_memory<GROUP>), context,
-                         lattice_of(args->frame), list, args->grid);
+        return chain.launch(gather_tasks<GROUP, decltype(diagonal)::value>,
+                            sizeof(gathering_memory<GROUP>), list, most);
     }));
     if (needs_substitution(args))
         KP_TRY(substitute<true>(args, b.starts, b.substitution, b.on_grid, b.cartesian, context));

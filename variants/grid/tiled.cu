@@ -49,6 +49,10 @@ struct tile {
         const int own = e == 0 ? low[0] : e == 1 ? low[1] : low[2];
         return clipped(span, own, own + tiles.side[e] - 1, cell.period[e]);
     }
+    __device__ int lead(const kp_grid_span &) const
+    {
+        return 0;
+    }
     __device__ int place(const lattice &, int e, int stored) const
     {
         const int y = stored - low[1];

@@ -76,9 +76,13 @@ __device__ inline kp_grid_span clipped(kp_grid_span span, int low, int high, int
     return span;
 }
 
-/* A region says which part of the grid a walk covers, and what each axis adds to a point's place.
- */
+/* A region says which part of the grid a walk covers, what each axis adds to a point's place, and
+ * how many lanes of the first strip stay idle. */
 struct whole_grid {
+    __device__ int lead(const kp_grid_span &) const
+    {
+        return 0;
+    }
     __device__ kp_grid_span narrow(const lattice &, const kp_grid_span &span, int) const
     {
         return span;
@@ -281,8 +285,9 @@ __device__ void walk(ladder &table, const lattice &cell, const Region &region,
             fill_ladder<Diagonal>(table, cell, region, y, z);
             c.rungs = table.rungs + y.count;
             c.places = table.places + y.count;
-            for (int x_from = 0; x_from < x.count; x_from += WIDE) {
-                const int i = x_from + lane_index() % WIDE;
+            for (int x_from = -region.lead(x); x_from < x.count; x_from += WIDE) {
+                const int offset = x_from + lane_index() % WIDE;
+                const int i = offset < 0 ? x.count : offset;
                 const rung own = rung_at<Diagonal>(x, i, cell.unit[0], box.exponent);
                 job.begin(own);
                 walk_strip(c, table, cell, y, z, x.first + i, own.at,

@@ -2,9 +2,10 @@
  * dependent launch, from sm_90 on). On older GPUs and on the emulator they are ordinary launches.
  *
  * Start a chain with kp_launch and continue it with kp_launch_chained. Every kernel calls
- * kp_chain_release() first. Every thread of a chained kernel calls kp_chain_wait() before it exits
- * and before it touches memory that the chain writes, and reads no such memory through __ldg or a
- * __restrict__ pointer, as those loads may be moved ahead of the wait.
+ * kp_chain_release() first. Some thread of each chained kernel calls kp_chain_wait(), so that they
+ * end in order. Every thread calls it before it touches memory that the chain writes, but for
+ * atomic adds, and reads no such memory through __ldg or a __restrict__ pointer, as those loads may
+ * be moved ahead of the wait.
  */
 #ifndef KERNPROOF_DEVICE_CHAIN_H
 #define KERNPROOF_DEVICE_CHAIN_H
