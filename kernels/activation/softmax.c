@@ -21,6 +21,7 @@ static const kp_case cases[] = {
     KP_CASE("small", KP_SMOKE, "n=131 width=16 dtype=*"),
     KP_CASE("narrow", KP_STANDARD, "n=2^22 width=16 dtype=f32,f16"),
     KP_CASE("narrow", KP_SWEEP, "n=2^22 width=3,10 dtype=f32,f16"),
+    KP_CASE("sizes", KP_SWEEP, "n=2^8,2^12,2^16,2^19 width=16 dtype=f16"),
     KP_CASE("wide", KP_STANDARD, "n=2^16 width=1024 dtype=f16"),
     KP_CASE("wide", KP_SWEEP, "n=2^16 width=128,1024,4096 dtype=*"),
     KP_FILL_CASES("n=67 width=2,24"),

@@ -111,7 +111,7 @@ static const kp_case transform_cases[] = {
     KP_CASE("small", KP_SMOKE, "n=75 workload=mixed la=3 func=100,200"),
     KP_CASE("water", KP_STANDARD, "n=100000 func=100,200"),
     KP_CASE("high", KP_STANDARD, "n=10000 workload=mixed la=5 lb=5"),
-    KP_CASE("sizes", KP_SWEEP, "n=5000,50000,500000"),
+    KP_CASE("sizes", KP_SWEEP, "n=100,5000,500000"),
     KP_CASE("tiny", KP_EDGE, "n=0,1,131 workload=mixed la=0 lb=0"),
     KP_CASE("molecules", KP_EDGE | KP_REGIME, "n=60"),
     KP_CASE("far", KP_EDGE | KP_REGIME, "n=18 workload=far"),
@@ -132,7 +132,7 @@ static const kp_case transform_cases[] = {
         KP_CASE("water", KP_STANDARD, "n=100000"),                                                 \
         KP_CASE("triclinic", KP_STANDARD, "n=100000 lattice=triclinic"),                           \
         KP_CASE("sizes", KP_STANDARD, "n=5000,500000"),                                            \
-        KP_CASE("sizes", KP_SWEEP, "n=15000,50000,150000"),                                        \
+        KP_CASE("sizes", KP_SWEEP, "n=100,1000,20000"),                                        \
         KP_CASE("water_tau", KP_SWEEP, "n=100000 func=200"),                                       \
         KP_CASE("none", KP_EDGE, "n=0 points=4" forces),                                           \
         KP_CASE("molecules", KP_EDGE | KP_REGIME, "n=13 points=30"),                               \
