@@ -8,24 +8,14 @@
  * Rounding: as `sorted`.
  * Weakness: the copy costs a request for each entry, and the workspace is as large as the table.
  */
-#include "kernels/hashgrid/trade.h"
 #include "variants/permuto/blocks.h"
 #include "variants/permuto/passes.h"
 
 namespace
 {
 
-const kp_knob forward_knobs[] = {KP_KNOB("group", 4, 1, 2, 8), KP_END};
-const kp_knob backward_knobs[] = {KP_KNOB("group", 2, 1, 3, 4), KP_END};
-
-/* Transposes the 4 x 4 matrix whose rows are held by four neighbouring lanes. */
-template <typename T>
-__device__ __forceinline__ void trade_vertices(T (&vertices)[4])
-{
-    trade_edges(vertices);
-    trade<2>(vertices[0], vertices[2]);
-    trade<2>(vertices[1], vertices[3]);
-}
+const kp_knob forward_knobs[] = {KP_KNOB("group", 2, 1, 4), KP_END};
+const kp_knob backward_knobs[] = {KP_KNOB("group", 3, 2, 4), KP_END};
 
 struct blocked_order {
     block_shape<16> lines;
@@ -58,15 +48,10 @@ struct blocked_order {
     }
 };
 
-/* A level that uses few of its entries stays in L1, and would not repay its copy. */
 blocked_order order_for(const lattice_args &args, const kp_context *context)
 {
-    blocked_order order = {block_shape<16>(SIXTEEN), block_shape<4>(FOUR),
-                           (1U << args.log2_size) - 1, 0, static_cast<char *>(context->workspace)};
-    while (order.first_copied < args.levels &&
-           128 * kp_permuto_vertices(&args, order.first_copied, args.dims + 2) < order.mask)
-        order.first_copied++;
-    return order;
+    return {block_shape<16>(SIXTEEN), block_shape<4>(FOUR), (1U << args.log2_size) - 1,
+            first_level_to_copy(args), static_cast<char *>(context->workspace)};
 }
 
 /* In the two kernels below, a thread moves this many entries. */
@@ -77,20 +62,27 @@ __device__ __forceinline__ int64_t moved(int k)
     return (int64_t{blockIdx.x} * AT_ONCE + k) * BLOCK + threadIdx.x;
 }
 
+/* It waits on L2's tags and leaves DRAM idle, so it also clears the `sums`, unless they are null.
+ */
 template <typename Entry>
 __global__ void copy_in_blocks(const __grid_constant__ blocked_order order, const Entry *table,
-                               int64_t first, int64_t end)
+                               int64_t first, int64_t end, float *sums)
 {
-    Entry entries[AT_ONCE];
+    Entry entries[AT_ONCE] = {};
 #pragma unroll
     for (int k = 0; k < AT_ONCE; k++) {
-        const auto slot = static_cast<uint32_t>(min(first + moved(k), end - 1));
-        entries[k] = table[(slot & ~order.mask) + order.lines.entry_in(slot, order.mask)];
+        const auto slot = static_cast<uint32_t>(moved(k));
+        const uint32_t entry = (slot & ~order.mask) + order.lines.entry_in(slot, order.mask);
+        if (moved(k) >= first && moved(k) < end)
+            entries[k] = table[entry];
     }
 #pragma unroll
-    for (int k = 0; k < AT_ONCE; k++)
-        if (first + moved(k) < end)
-            reinterpret_cast<Entry *>(order.copy)[first + moved(k)] = entries[k];
+    for (int k = 0; k < AT_ONCE; k++) {
+        if (sums && moved(k) < end)
+            kp_store(sums + 2 * moved(k), features<2>{});
+        if (moved(k) >= first && moved(k) < end)
+            reinterpret_cast<Entry *>(order.copy)[moved(k)] = entries[k];
+    }
 }
 
 template <typename T>
@@ -110,15 +102,15 @@ __global__ void unblock_sums(const __grid_constant__ blocked_order order, const 
             kp_store<KP_STREAMED>(table + 2 * moved(k), kp_narrow_pack<T, 2>(entries[k].at));
 }
 
-kp_status copy_table(const lattice_args &args, const blocked_order &order,
+kp_status copy_table(const lattice_args &args, const blocked_order &order, float *sums,
                      const kp_context *context)
 {
     const int64_t first = int64_t{order.first_copied} << args.log2_size;
     return kp_with_int<4, 8>(2 * storage_bytes(args.dtype), [&](auto bytes) {
         using entry = kp_word<bytes.value>;
-        return kp_launch(copy_in_blocks<entry>, kp_ceil_div(args.entries - first, AT_ONCE * BLOCK),
-                         BLOCK, 0, context, order, static_cast<const entry *>(args.table), first,
-                         args.entries);
+        return kp_launch(copy_in_blocks<entry>, kp_ceil_div(args.entries, AT_ONCE * BLOCK), BLOCK,
+                         0, context, order, static_cast<const entry *>(args.table), first,
+                         args.entries, sums);
     });
 }
 
@@ -135,10 +127,10 @@ size_t copy_and_sums_bytes(const lattice_args *args, const kp_context *context)
 kp_status forward(const lattice_args *args, const kp_context *context)
 {
     if (unit_width(*args, 2) != 2)
-        return gather_levels<0>(*args, hashed_order{}, context);
+        return gather_levels<0>(*args, hashed_order{}, context->knobs[GROUP_KNOB], context);
     const blocked_order order = order_for(*args, context);
-    KP_TRY(copy_table(*args, order, context));
-    return gather_levels<3>(*args, order, context);
+    KP_TRY(copy_table(*args, order, nullptr, context));
+    return gather_levels<3>(*args, order, context->knobs[GROUP_KNOB], context);
 }
 
 kp_status backward(const lattice_args *args, const kp_context *context)
@@ -147,8 +139,7 @@ kp_status backward(const lattice_args *args, const kp_context *context)
         return backward_in_place<0>(*args, context);
     const blocked_order order = order_for(*args, context);
     auto *sums = reinterpret_cast<float *>(order.copy + copy_bytes(args, context));
-    KP_TRY(kp_zero(sums, args->entries * sizeof(features<2>), context));
-    KP_TRY(copy_table(*args, order, context));
+    KP_TRY(copy_table(*args, order, sums, context));
     KP_TRY(scatter_levels<3>(*args, order, sums, context));
     return kp_with_type<float, kp_f16, kp_bf16>(args->dtype, [&](auto type) {
         using T = typename decltype(type)::type;
@@ -157,22 +148,13 @@ kp_status backward(const lattice_args *args, const kp_context *context)
     });
 }
 
-const char *refuses(const lattice_args *args, const kp_context *)
-{
-    if (args->dims != 3 || args->features != 2 || args->log2_size < 4)
-        return "it takes dims=3 and features=2, and a log2_size of 4 or more";
-    return args->n < int64_t{1} << (args->log2_size - 1)
-               ? "too few points to repay a copy of the table"
-               : nullptr;
-}
-
 } // namespace
 
 KP_VARIANT(permuto_forward, .name = "blocked",
            .summary = "from a copy that keeps neighbours in a line", .improves_on = "sorted",
-           .tile = BLOCK, .deterministic = true, .knobs = forward_knobs, .refuses = refuses,
+           .tile = BLOCK, .deterministic = true, .knobs = forward_knobs, .refuses = refuses_copies,
            .workspace = copy_bytes, .launch = forward);
 KP_VARIANT(permuto_backward, .name = "blocked",
            .summary = "neighbours share lines, and their sums sectors", .improves_on = "sorted",
-           .tile = FULL_BLOCK<3>, .knobs = backward_knobs, .refuses = refuses,
+           .tile = FULL_BLOCK<3>, .knobs = backward_knobs, .refuses = refuses_copies,
            .workspace = copy_and_sums_bytes, .launch = backward);

@@ -1,30 +1,14 @@
 /* Orders of a 3-D level's entries in which the lattice's neighbours lie together.
  *
- * The hash is linear: a step along the lattice adds a constant to it. So `Size` neighbouring
- * vertices whose hashes all differ modulo `Size` tile the lattice, and their hashes tile the table.
- * Each such block gets `Size` adjacent slots. */
+ * `Size` neighbouring vertices whose hashes all differ modulo `Size` tile the lattice, and their
+ * hashes tile the table. Each such block gets `Size` adjacent slots. */
 #ifndef VARIANTS_PERMUTO_BLOCKS_H
 #define VARIANTS_PERMUTO_BLOCKS_H
 
-#include "kernels/permuto/lattice.h"
+#include "variants/permuto/copies.h"
 
 namespace
 {
-
-/* How often each of the first three coordinates is the one that a step lowers. */
-struct lattice_steps {
-    int of[3];
-};
-
-constexpr uint32_t hash_after(const lattice_steps &steps)
-{
-    constexpr uint32_t BASE = KP_HASH_BASE;
-    constexpr uint32_t FACTORS[] = {BASE * BASE * BASE, BASE * BASE, BASE};
-    uint32_t hash = 0;
-    for (int j = 0; j < 3; j++)
-        hash += steps.of[j] * (FACTORS[0] + FACTORS[1] + FACTORS[2] - 4 * FACTORS[j]);
-    return hash;
-}
 
 template <int Size>
 struct block_shape {

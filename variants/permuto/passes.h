@@ -65,10 +65,10 @@ __global__ void gather(const __grid_constant__ lattice_args args,
 }
 
 template <int D, typename Order>
-kp_status gather_levels(const lattice_args &args, const Order &order, const kp_context *context)
+kp_status gather_levels(const lattice_args &args, const Order &order, int group,
+                        const kp_context *context)
 {
-    const kp_extent grid(kp_ceil_div(args.n, BLOCK),
-                         kp_ceil_div(args.levels, context->knobs[GROUP_KNOB]));
+    const kp_extent grid(kp_ceil_div(args.n, BLOCK), kp_ceil_div(args.levels, group));
     return kp_launch(gather<D, Order>, grid, BLOCK, 0, context, args, order);
 }
 

@@ -17,7 +17,8 @@ const kp_knob backward_knobs[] = {KP_KNOB("group", 2, 1, 4), KP_END};
 kp_status forward(const lattice_args *args, const kp_context *context)
 {
     return with_lattice_dims(*args, [&](auto dims) {
-        return gather_levels<dims.value>(*args, hashed_order{}, context);
+        return gather_levels<dims.value>(*args, hashed_order{}, context->knobs[GROUP_KNOB],
+                                         context);
     });
 }
 
