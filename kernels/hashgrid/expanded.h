@@ -40,7 +40,9 @@ inline expanded_levels levels_to_expand(const grid_args &args, int reuse, const 
         return plan;
     const int64_t most = min(args.n / reuse, context->device->l2_bytes / 2 / plan.cell_bytes);
     for (; plan.count < min(args.levels, MOST_EXPANDED_LEVELS); plan.count++) {
-        const double cells = pow(args.level[plan.count].resolution, args.dims);
+        double cells = 1;
+        for (int d = 0; d < args.dims; d++)
+            cells *= args.level[plan.count].resolution;
         if (cells > static_cast<double>(most))
             break;
         plan.first_cell[plan.count + 1] =

@@ -19,7 +19,7 @@ constexpr int BLOCK = 256;
 constexpr int FULL_BLOCK = 1024; /* for the kernel that takes all the shared memory */
 
 enum { GROUP_KNOB, REUSE_KNOB };
-const kp_knob reuse_knob = KP_KNOB("reuse", 4, 1, 16, 1 << 30);
+const kp_knob reuse_knob = KP_KNOB("reuse", 1, 4, 1 << 30);
 const kp_knob forward_knobs[] = {KP_KNOB("group", 1, 2, 4), reuse_knob, KP_END};
 const kp_knob gradient_knobs[] = {KP_KNOB("group", 4, 2, 8), reuse_knob, KP_END};
 const kp_knob scatter_knobs[] = {KP_KNOB("group", 4, 2, 8), KP_END};
