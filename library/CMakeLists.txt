@@ -55,4 +55,5 @@ if(KP_TESTS)
         set_target_properties(library_${name} PROPERTIES LINKER_LANGUAGE CXX
                               RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
     endforeach()
+    target_compile_definitions(library_overhead PRIVATE $<$<BOOL:${KP_HAVE_CUDA}>:KP_HAVE_CUDA>)
 endif()

@@ -83,17 +83,22 @@ bool kp_argument_parse(const kp_param *param, const char *text, double *value)
     return false;
 }
 
-static bool is_allowed(const kp_param *param, double value)
+uint64_t kp_argument_choices(const kp_param *param)
 {
+    uint64_t choices = 0;
+    int position = 0;
+    for (const char *word = param->choices; word && *word; word = next_word(word), position++)
+        choices |= UINT64_C(1) << choice_value(param, word, position) % KP_LIBRARY_MAX_CHOICES;
+    return choices;
+}
+
+static bool is_allowed(const kp_param *param, uint64_t choices, double value)
+{
+    if (choices)
+        return value >= 0 && value < KP_LIBRARY_MAX_CHOICES && choices >> (unsigned)value & 1U;
     if (param->type == KP_PARAM_REAL && param->bytes == sizeof(float))
         return value >= (double)(float)param->min && value <= (double)(float)param->max;
-    if (!param->choices)
-        return value >= param->min && value <= param->max;
-    int position = 0;
-    for (const char *word = param->choices; *word; word = next_word(word), position++)
-        if (choice_value(param, word, position) == value)
-            return true;
-    return false;
+    return value >= param->min && value <= param->max;
 }
 
 bool kp_copy_sized(void *to, size_t to_size, const void *from, size_t from_size)
@@ -124,9 +129,10 @@ static kp_status refuse_value(const kp_operation *operation, const kp_param *par
                      operation->name, param->name, value, param->min, param->max);
 }
 
-kp_status kp_arguments_take(const kp_operation *operation, const void *given, size_t size,
+kp_status kp_arguments_take(const kp_known_op *op, const void *given, size_t size,
                             kp_any_args *args)
 {
+    const kp_operation *operation = op->operation;
     if (!given)
         return kp_refuse(KP_BAD_ARGUMENTS, "%s: the arguments are null", operation->name);
     if (!kp_copy_sized(args, operation->args_size, given, size))
@@ -135,7 +141,8 @@ kp_status kp_arguments_take(const kp_operation *operation, const void *given, si
     for (const kp_param *param = operation->params; param->name; param++)
         if (param->feeds || param->offset + param->bytes > size)
             kp_argument_store(param, args, kp_argument_default(param));
-        else if (!is_allowed(param, kp_argument_value(param, args)))
+        else if (!is_allowed(param, op->choices[param - operation->params],
+                             kp_argument_value(param, args)))
             return refuse_value(operation, param, kp_argument_value(param, args));
     return KP_OK;
 }

@@ -13,6 +13,9 @@ double kp_argument_value(const kp_param *param, const void *args);
 void kp_argument_store(const kp_param *param, void *args, double value);
 double kp_argument_default(const kp_param *param);
 
+/* Bit v is set if one of its words stands for v. Zero for a number. */
+uint64_t kp_argument_choices(const kp_param *param);
+
 /* Reads the value that `text` begins with, up to a space. */
 bool kp_argument_parse(const kp_param *param, const char *text, double *value);
 
@@ -25,7 +28,7 @@ void kp_arguments_reset(const kp_operation *operation, void *args, size_t size);
 
 /* Copies the caller's arguments, and checks their parameters. Those that it lacks, and those that
  * only the harness's generators read, get their defaults. */
-kp_status kp_arguments_take(const kp_operation *operation, const void *given, size_t size,
+kp_status kp_arguments_take(const kp_known_op *op, const void *given, size_t size,
                             kp_any_args *args);
 
 kp_status kp_arguments_prepare(const kp_operation *operation, kp_any_args *args);

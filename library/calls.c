@@ -51,7 +51,7 @@ kp_status kp_library_prepare(const char *op, void *args, size_t args_size)
     kp_any_args copy;
     kp_status status = find_op(op, &known);
     if (status == KP_OK)
-        status = kp_arguments_take(known->operation, args, args_size, &copy);
+        status = kp_arguments_take(known, args, args_size, &copy);
     if (status == KP_OK)
         status = kp_arguments_check_tensors(known->operation, &copy, true);
     if (status == KP_OK)
@@ -65,7 +65,7 @@ static kp_status complete_arguments(request *asked, const void *args, size_t arg
 {
     const kp_known_op *op = asked->dispatch.op;
     const kp_operation *operation = op->operation;
-    const kp_status status = kp_arguments_take(operation, args, args_size, &asked->args);
+    const kp_status status = kp_arguments_take(op, args, args_size, &asked->args);
     if (status != KP_OK)
         return status;
     /* An older caller's struct may have had no room for all that `prepare` derives. */

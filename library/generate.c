@@ -10,16 +10,26 @@ static const kp_operation *operation_at(const void *const *listed)
     return ((const kp_descriptor *)*listed)->kind == KP_KIND_OPERATION ? *listed : NULL;
 }
 
+static size_t word_count(const char *words)
+{
+    size_t count = words != NULL;
+    for (; words && *words; words++)
+        count += *words == ' ';
+    return count;
+}
+
 static bool fits(const kp_operation *operation, size_t position)
 {
     size_t params = 0;
-    while (operation->params[params].name)
-        params++;
+    bool few_choices = true;
+    for (; operation->params[params].name; params++)
+        few_choices &= word_count(operation->params[params].choices) <= KP_LIBRARY_MAX_CHOICES;
     size_t tensors = 0;
     while (operation->tensors[tensors].name)
         tensors++;
-    if (operation->header && position < KP_LIBRARY_MAX_OPS && params <= KP_LIBRARY_MAX_PARAMS &&
-        tensors <= KP_LIBRARY_MAX_TENSORS && operation->args_size <= KP_LIBRARY_MAX_ARGS_BYTES)
+    if (operation->header && few_choices && position < KP_LIBRARY_MAX_OPS &&
+        params <= KP_LIBRARY_MAX_PARAMS && tensors <= KP_LIBRARY_MAX_TENSORS &&
+        operation->args_size <= KP_LIBRARY_MAX_ARGS_BYTES)
         return true;
     fprintf(stderr, "%s names no header, or is past a limit in library/registry.h\n",
             operation->name);

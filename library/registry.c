@@ -1,5 +1,7 @@
 #include "library/registry.h"
 
+#include "library/arguments.h"
+
 #include <assert.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -36,6 +38,8 @@ static void add_operation(const kp_operation *operation)
     ops[at] = (kp_known_op){.operation = operation};
     for (const kp_tensor *tensor = operation->tensors; tensor->name; tensor++)
         ops[at].ragged |= tensor->structure;
+    for (size_t p = 0; operation->params[p].name; p++)
+        ops[at].choices[p] = kp_argument_choices(&operation->params[p]);
 }
 
 static void add_variant(const kp_variant *variant)

@@ -5,10 +5,11 @@
 #include "kernproof/operation.h"
 #include "kernproof/variant.h"
 
-/* generate.c stops the build if an operation is past one of the first four. */
+/* generate.c stops the build if an operation is past one of the first five. */
 enum {
     KP_LIBRARY_MAX_OPS = 128,
     KP_LIBRARY_MAX_PARAMS = 32,
+    KP_LIBRARY_MAX_CHOICES = 64,
     KP_LIBRARY_MAX_TENSORS = 16,
     KP_LIBRARY_MAX_ARGS_BYTES = 4096,
     KP_LIBRARY_MAX_VARIANTS = 32,
@@ -23,6 +24,7 @@ typedef struct {
     const kp_operation *operation;
     size_t index;
     bool ragged; /* its `prepare` reads tensors, so only the caller can run it */
+    uint64_t choices[KP_LIBRARY_MAX_PARAMS]; /* for each parameter, kp_argument_choices */
     /* The most improved come first. Those with a known defect, and those that synchronise, are left
      * out: whether a defect shows can depend on data that the host never sees. */
     kp_builds variants[KP_LIBRARY_MAX_VARIANTS];

@@ -6,8 +6,11 @@
 #include "library/gpu.h"
 
 #include <stdio.h>
+#ifdef KP_HAVE_CUDA
+#include <cuda_runtime_api.h>
+#endif
 
-enum { ROUNDS = 15, CALLS = 10000 };
+enum { ROUNDS = 15, CALLS = 2000 };
 
 static double nanoseconds(const char *op, const kp_any_args *args, size_t size, const kp_call *call)
 {
@@ -40,6 +43,10 @@ int main(void)
 {
     static const kp_gpu_model h100 = {"NVIDIA H100 80GB HBM3",
                                       {sizeof(kp_device), 90, 132, 50 << 20, 227 << 10}};
+#ifdef KP_HAVE_CUDA
+    /* A caller has a context, for its tensors. Without one, CUDA is slow to name the GPU. */
+    cudaFree(NULL);
+#endif
     const kp_gpu_model *current = NULL;
     const bool present = kp_current_gpu(&current) == KP_OK;
     printf("Choosing %s %s\n", present ? "on" : "as for", present ? current->name : h100.name);
