@@ -14,6 +14,13 @@ check --op permuto_forward --case fine
 row sorted '.verdict == "pass" and .error.weak == (.params.base_scale > 1e6)'
 row sorted '.params.base_scale != 524288 or (.error.rel_l2 > 0.01 and .error.sharpness > 0.1)'
 
+# The rearranged copies change where a value is read from, and not one bit of the sum.
+for variant in sorted blocked stars; do
+    exits 0 kernproof eval permuto_forward --backend emu --variant $variant --set n=2051 --set levels=3 \
+        --set log2_size=12 --set base_scale=2 --set growth=16 --set dtype=f16 --out encoded=$variant.npy
+    cmp sorted.npy $variant.npy
+done
+
 refused "levels times dims must be at most 384" check --backend emu --op permuto_forward \
     --case many_levels --set dims=13
 refused "scale passes 2^24" check --backend emu --op permuto_forward --case many_levels --set growth=2
