@@ -27,13 +27,13 @@ enum { INPUT = KP_GRID_LAYOUT + 1, OUTPUT, FORCES, VIRIAL, WEIGHTS };
         KP_INTEGER(kp_grid_args, lb, 2, 0, KP_GRID_MAX_MOMENTUM,                      \
                    "the greatest generated lb_max, but for water", .feeds = "tasks")
 
-#define CELL_PARAMS                                                                               \
-    KP_INTEGER(kp_grid_args, orthorhombic, 1, 0, 1,                                               \
-               "1: on a diagonal cell, tasks without a mask follow the orthorhombic rule"),       \
-        KP_CHOICE(kp_grid_args, lattice, "cubic box triclinic rotated patch skew_patch",          \
-                  "generated cell", .feeds = "tasks"),                                            \
-        KP_INTEGER(kp_grid_args, points, 120, 1, 640, "points along the generated cell's axis 0", \
-                   .feeds = "tasks")
+#define CELL_PARAMS                                                                         \
+    KP_INTEGER(kp_grid_args, orthorhombic, 1, 0, 1,                                         \
+               "1: on a diagonal cell, tasks without a mask follow the orthorhombic rule"), \
+        KP_CHOICE(kp_grid_args, lattice, "cubic box triclinic rotated patch skew_patch",    \
+                  "generated cell", .feeds = "tasks"),                                      \
+        KP_SIZE(kp_grid_args, points, 120, 1, KP_GRID_MAX_SIDE,                             \
+                "points along axis 0; a cell that is given sets it")
 
 static const kp_param transform_params[] = {BATCH_PARAMS, KP_END};
 static const kp_param collocate_params[] = {BATCH_PARAMS, CELL_PARAMS, KP_END};
@@ -111,7 +111,7 @@ static const kp_case transform_cases[] = {
     KP_CASE("small", KP_SMOKE, "n=75 workload=mixed la=3 func=100,200"),
     KP_CASE("water", KP_STANDARD, "n=100000 func=100,200"),
     KP_CASE("high", KP_STANDARD, "n=10000 workload=mixed la=5 lb=5"),
-    KP_CASE("sizes", KP_SWEEP, "n=100,5000,500000"),
+    KP_CASE("sizes", KP_SWEEP, "n=100,1000,2500,5000,20000,500000"),
     KP_CASE("tiny", KP_EDGE, "n=0,1,131 workload=mixed la=0 lb=0"),
     KP_CASE("molecules", KP_EDGE | KP_REGIME, "n=60"),
     KP_CASE("far", KP_EDGE | KP_REGIME, "n=18 workload=far"),
@@ -132,7 +132,8 @@ static const kp_case transform_cases[] = {
         KP_CASE("water", KP_STANDARD, "n=100000"),                                                 \
         KP_CASE("triclinic", KP_STANDARD, "n=100000 lattice=triclinic"),                           \
         KP_CASE("sizes", KP_STANDARD, "n=5000,500000"),                                            \
-        KP_CASE("sizes", KP_SWEEP, "n=100,1000,20000"),                                        \
+        KP_CASE("sizes", KP_SWEEP, "n=100,1000,20000"),                                            \
+        KP_CASE("coarse", KP_SWEEP, "n=100,5000,100000 points=24"),                                \
         KP_CASE("water_tau", KP_SWEEP, "n=100000 func=200"),                                       \
         KP_CASE("none", KP_EDGE, "n=0 points=4" forces),                                           \
         KP_CASE("molecules", KP_EDGE | KP_REGIME, "n=13 points=30"),                               \

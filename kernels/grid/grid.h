@@ -14,6 +14,7 @@ enum {
     KP_GRID_MAX_TASKS = 1 << 27,
     KP_GRID_MAX_POINTS = 1 << 28, /* of the stored grid, and of one period along an axis */
     KP_GRID_MAX_STEPS = 1 << 30,  /* from the origin to a centre */
+    KP_GRID_MAX_SIDE = 640,       /* of the parameter `points` */
     KP_GRID_NEGLIGIBLE = 300,     /* a point may be dropped where p |r - P|^2 exceeds this */
 };
 

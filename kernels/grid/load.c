@@ -66,6 +66,7 @@ static const char *fill(kp_grid_args *args, const kp_grid_file *file, kp_loader 
     args->n = copies;
     args->func = file->func;
     args->orthorhombic = file->orthorhombic;
+    args->points = kp_grid_side(&file->frame);
     args->from_file = true;
     const int coefficients = kp_grid_triples(kp_grid_degree(args, &file->task));
     const bool filled =

@@ -205,6 +205,7 @@ const char *kp_grid_prepare(kp_grid_args *args)
         const kp_grid_fault fault = kp_grid_read_cell(args->cell, args->orthorhombic, &args->frame);
         if (fault.cause)
             return describe("cell", -1, fault);
+        args->points = kp_grid_side(&args->frame);
     }
     args->totals = (kp_grid_totals){0};
     for (int64_t t = 0; t < args->n; t++) {

@@ -39,4 +39,10 @@ KP_GRID_FUNCTION int64_t kp_grid_size(const kp_grid_frame *frame)
     return (int64_t)frame->points[0] * frame->points[1] * frame->points[2];
 }
 
+/* The parameter `points` of a cell. By it, picks tell a coarse grid from a fine one. */
+KP_GRID_FUNCTION int32_t kp_grid_side(const kp_grid_frame *frame)
+{
+    return frame->points[0] < KP_GRID_MAX_SIDE ? frame->points[0] : KP_GRID_MAX_SIDE;
+}
+
 #endif

@@ -87,3 +87,7 @@ bad 's/^grid 2 1 3/grid 2 5 3/' 'line 40: the index j must be a whole number fro
 bad 's/^grid 2 1 3/grid 1 2 2/' 'line 41: this grid point is also on line 40'
 bad 's/^hab 1 1/hab 0 1/' 'line 42: the row is out of order'
 refused "a .task file goes to --in tasks=FILE" eval integrate --variant reference --in grid=small.task --out hab=x.npy
+
+# A row has the file's own grid for its size, so that picks do not take it for a generated one.
+exits 0 kernproof check --backend emu --op collocate --case small --in tasks=small.task
+row columns '.params.points == 4'
