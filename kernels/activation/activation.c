@@ -40,7 +40,7 @@ static const kp_case cases[] = {
     KP_CASE("small", KP_SMOKE, "n=1003 fn=* dtype=*"),
     KP_CASE("stream", KP_STANDARD, "n=2^26 fn=* dtype=f32,f16"),
     KP_CASE("stream", KP_SWEEP, "n=2^26 fn=* dtype=bf16"),
-    KP_CASE("sizes", KP_SWEEP, "n=2^14,2^18,2^22,2^24 fn=softplus dtype=f32,f16"),
+    KP_CASE("sizes", KP_SWEEP, "n=2^14,2^18,2^20,2^22,2^24 fn=softplus dtype=f32,f16"),
     KP_FILL_CASES("n=515 fn=*"),
     KP_CASE("special", KP_EDGE, "n=67 fn=* dtype=f16,bf16 fill=special"),
     KP_CASE("tiny", KP_EDGE, "n=0,1,7,8,9 dtype=f32,f16"),

@@ -25,7 +25,7 @@ static const kp_case cases[] = {
     KP_CASE("small", KP_SMOKE, "n=1003 fn=* inv_radius=0.3"),
     KP_CASE("stream", KP_STANDARD, "n=2^26 fn=logit,gaussian_cdf,quartic_cdf"),
     KP_CASE("stream", KP_SWEEP, "n=2^26 fn=*"),
-    KP_CASE("sizes", KP_SWEEP, "n=2^10,2^14,2^18,2^22 fn=gaussian_cdf"),
+    KP_CASE("sizes", KP_SWEEP, "n=2^10,2^14,2^18,2^20,2^22,2^24 fn=gaussian_cdf"),
     KP_FILL_CASES("n=515 fn=*"),
     KP_CASE("radii", KP_EDGE, "n=515 fn=* inv_radius=1e-6,1e6 fill=bits"),
     KP_CASE("decay", KP_EDGE, "n=515 fn=weight_decay relative=0,0.1,1 absolute=0,0.7"),

@@ -73,7 +73,8 @@ static const kp_tensor double_backward_tensors[] = {
                 .misaligned = true),                                                               \
         KP_CASE("defaults", KP_BIG_EDGE, "n=100003"),                                              \
         KP_CASE("wide", KP_BIG_EDGE, NERF "n=100003 levels=6 log2_size=15 dims=2,4 features=1,8"), \
-        KP_CASE("sizes", KP_SWEEP, NERF "n=2^10,2^14,2^16,2^18,2^22 dtype=f16"),                   \
+        KP_CASE("sizes", KP_SWEEP,                                                                 \
+                NERF "n=2^10,2^12,2^14,2^15,2^16,2^17,2^18,2^19,2^22 dtype=f16"),                  \
         KP_CASE("tables", KP_SWEEP, NERF "log2_size=14,22 dtype=f16"),                             \
         KP_CASE("widths", KP_SWEEP, NERF "features=1,4,8 dtype=f16")
 

@@ -64,7 +64,7 @@ static const kp_tensor backward_tensors[] = {
     KP_CASE("dense", KP_STANDARD, DENSE "n=4096 width=256 height=256 dtype=*"), \
     KP_CASE("fit", KP_STANDARD, FIT "n=32768 width=768 height=512 dmax=0.2 dtype=*"), \
     KP_CASE("upscale", KP_STANDARD, UPSCALE "n=262144 width=1024 height=1024 dmax=0.1 dtype=*"), \
-    KP_CASE("sizes", KP_SWEEP, FIT "n=2^5,2^8,2^11,2^13,2^17 width=768 height=512 dmax=0.2"), \
+    KP_CASE("sizes", KP_SWEEP, FIT "n=2^5,2^7,2^9,2^11,2^12,2^13,2^14,2^16,2^17 width=768 height=512 dmax=0.2"), \
     KP_CASE("fit_tenfold", KP_SWEEP, FIT "n=327680 width=2429 height=1619 dmax=0.0632"), \
     KP_CASE("upscale_tenfold", KP_SWEEP, UPSCALE "n=2621440 width=3238 height=3238 dmax=0.0316"), \
     KP_CASE("fit_clustered", KP_SWEEP, FIT "n=32768 width=768 height=512 dmax=0.2 centres=cluster"), \

@@ -30,7 +30,7 @@ static const kp_tensor decode_tensors[] = {
 static const kp_case cases[] = {
     KP_CASE("small", KP_SMOKE, "n=3001 bits=30,63"),
     KP_CASE("stream", KP_STANDARD, "n=2^25 bits=30,63"),
-    KP_CASE("sizes", KP_SWEEP, "n=2^10,2^14,2^18,2^22 bits=30"),
+    KP_CASE("sizes", KP_SWEEP, "n=2^10,2^14,2^18,2^20,2^22 bits=30"),
     KP_CASE("tiny", KP_EDGE, "n=0,1,2,3,4,5 bits=30,63"),
     KP_CASE("tiles", KP_EDGE, "n=tiles bits=30,63"),
     KP_CASE("misaligned", KP_EDGE, "n=1,1031 bits=30,63", .misaligned = true),

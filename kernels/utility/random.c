@@ -18,7 +18,7 @@ static const kp_tensor tensors[] = {
 static const kp_case cases[] = {
     KP_CASE("small", KP_SMOKE, "n=10007 generator=*"),
     KP_CASE("stream", KP_STANDARD, "n=2^26 generator=*"),
-    KP_CASE("sizes", KP_SWEEP, "n=2^10,2^14,2^18,2^22 generator=pcg32"),
+    KP_CASE("sizes", KP_SWEEP, "n=2^10,2^14,2^18,2^20,2^22 generator=pcg32"),
     KP_CASE("tiny", KP_EDGE, "n=0,1,3,4,5 generator=*"),
     KP_CASE("tiles", KP_EDGE, "n=tiles"),
     KP_CASE("far", KP_EDGE, "n=96 generator=* seed=1,4294967295 first=4294967200,4294967290,2^48"),
