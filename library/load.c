@@ -60,8 +60,10 @@ static bool use_file(const cJSON *root, const char *path, kp_error *error)
         return kp_fail(error, KP_EXIT_USAGE,
                        "%s is version %g of %s, and this reads up to %d: upgrade kernproof", path,
                        version, KP_PICKS_FORMAT, KP_PICKS_VERSION);
-    if (!(version >= 1) || !list || !cJSON_IsArray(list) || !list->child)
-        return kp_fail(error, KP_EXIT_USAGE, "%s lacks its version or picks", path);
+    if (!(version >= 1))
+        return kp_fail(error, KP_EXIT_USAGE, "%s lacks its version, a number without quotes", path);
+    if (!list || !cJSON_IsArray(list) || !list->child)
+        return kp_fail(error, KP_EXIT_USAGE, "%s has no picks", path);
     return use_all(list, path, error);
 }
 

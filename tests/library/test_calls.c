@@ -87,7 +87,8 @@ TEST(a_bad_picks_file_changes_nothing)
                      KP_OK);
     static const char *const faults[][2] = {
         {PICKS "[", "cut short"},
-        {PICKS "[]}", "lacks its version or picks"},
+        {PICKS "[]}", "has no picks"},
+        {"{\"format\": \"kernproof-picks\", \"version\": \"1\"}", "a number without quotes"},
         {PICKS "[7]}", "pick 1 lacks"},
         {PICKS "[{\"gpu\": \"\", \"op\": \"tokens_encode\", \"variant\": \"gone\"}]}", "no pick"},
         {"{\"format\": \"kernproof-picks\", \"version\": 2}", "upgrade kernproof"},
