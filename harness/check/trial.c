@@ -1,8 +1,8 @@
 #include "harness/check/trial.h"
 
 #include "harness/check/pattern.h"
+#include "harness/support/clock.h"
 #include "harness/support/memory.h"
-#include "harness/support/process.h"
 
 #include <stdarg.h>
 #include <stdlib.h>

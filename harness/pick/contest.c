@@ -53,7 +53,7 @@ static kp_candidate enter(const kp_measurement *entries, size_t count,
     for (const kp_measurement *entry = entries; entry < entries + count; entry++) {
         const kp_verdict verdict = entry->row->verdict;
         approximate |= verdict == KP_APPROXIMATE;
-        if (kp_verdict_is_bad(verdict) || verdict == KP_KNOWN_DEFECT)
+        if (kp_verdict_is_wrong(verdict))
             wrong = entry->row;
         else if (verdict != KP_SKIP && entry->row->timed)
             add_timed_row(&candidate, entry);

@@ -70,7 +70,7 @@ static kp_measurement measure(const kp_row *row, const cJSON *environment, const
         .across = kp_allocated(cJSON_CreateObject()),
         .series = kp_format("%s\n%s\n", kp_json_text(environment, "gpu", ""), row->op),
         .name = kp_format("%s", row->variant),
-        .input = kp_format("%s", kp_json_text(row->json, "cache", "cold")),
+        .input = kp_format("%s", row->cache),
     };
     cJSON *generator = kp_allocated(cJSON_CreateObject());
     sort_params(&entry, declared, across, generator);

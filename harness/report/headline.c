@@ -1,7 +1,6 @@
 #include "harness/report/headline.h"
 
 #include "harness/report/gnuplot.h"
-#include "harness/report/page.h"
 #include "harness/report/units.h"
 #include "harness/support/files.h"
 #include "harness/support/memory.h"

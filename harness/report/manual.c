@@ -2,7 +2,6 @@
 
 #include "harness/export/escape.h"
 #include "harness/report/facts.h"
-#include "harness/report/page.h"
 #include "harness/report/units.h"
 #include "harness/support/files.h"
 

@@ -1,7 +1,7 @@
 #include "harness/run/channel.h"
 
+#include "harness/support/clock.h"
 #include "harness/support/memory.h"
-#include "harness/support/process.h"
 
 #include <errno.h>
 #include <poll.h>

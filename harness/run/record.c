@@ -3,6 +3,7 @@
 #include "harness/report/table.h"
 #include "harness/run/replay.h"
 #include "harness/run/shrink.h"
+#include "harness/support/clock.h"
 #include "harness/support/digest.h"
 #include "harness/support/process.h"
 #include "harness/support/progress.h"

@@ -1,6 +1,6 @@
 #include "harness/run/shrink.h"
 
-#include "harness/support/process.h"
+#include "harness/support/clock.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "harness/run/supervisor.h"
 
 #include "harness/run/channel.h"
-#include "harness/support/process.h"
+#include "harness/support/clock.h"
 
 #include <errno.h>
 

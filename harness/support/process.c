@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 static char *contents(int file)
@@ -58,11 +57,4 @@ void kp_process_free(kp_process *process)
     free(process->out);
     free(process->messages);
     *process = (kp_process){0};
-}
-
-double kp_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }

@@ -15,7 +15,4 @@ typedef struct {
 kp_process kp_process_run(const char *const *argv, const char *input);
 void kp_process_free(kp_process *process);
 
-/* Seconds on a clock that only goes forward. */
-double kp_now(void);
-
 #endif

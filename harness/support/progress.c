@@ -1,6 +1,6 @@
 #include "harness/support/progress.h"
 
-#include "harness/support/process.h"
+#include "harness/support/clock.h"
 #include "harness/support/text.h"
 
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "harness/timing/sampler.h"
 
+#include "harness/support/clock.h"
 #include "harness/support/memory.h"
-#include "harness/support/process.h"
 #include "harness/support/statistics.h"
 #include "harness/timing/floor.h"
 

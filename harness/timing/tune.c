@@ -1,7 +1,7 @@
 #include "harness/timing/tune.h"
 
+#include "harness/support/clock.h"
 #include "harness/support/memory.h"
-#include "harness/support/process.h"
 #include "harness/support/statistics.h"
 
 #include <stdlib.h>

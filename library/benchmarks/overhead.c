@@ -1,6 +1,6 @@
 /* library_overhead: the host time that the library adds to a launch, for each operation. That is
  * the time to check the arguments and choose. Without a GPU it chooses as for an H100. */
-#include "harness/support/process.h"
+#include "harness/support/clock.h"
 #include "harness/support/statistics.h"
 #include "library/arguments.h"
 #include "library/gpu.h"

@@ -1,7 +1,6 @@
 /* Captures a launch in a CUDA graph, to learn which kernels it runs and what they use. It asks the
  * driver, since a plugin's kernels belong to the plugin's own copy of the runtime. */
 #include "harness/backend/cuda/cuda.h"
-#include "harness/support/memory.h"
 
 #include <cuda.h>
 #include <cuda_runtime_api.h>

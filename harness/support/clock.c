@@ -1,0 +1,10 @@
+#include "harness/support/clock.h"
+
+#include <time.h>
+
+double kp_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
