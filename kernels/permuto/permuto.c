@@ -114,11 +114,11 @@ static double generate(const args_t *args, int tensor, int64_t index, uint64_t s
     return kp_generated_position(args->points, args->dims, index, seed, face);
 }
 
-/* No two vertices are known to share a sector. */
+/* A rearranged copy of the table can put a whole simplex in one request. */
 static double least_sectors(const args_t *args, int32_t level, size_t value_bytes)
 {
     const double vertices = kp_permuto_vertices(args, level, 0);
-    return kp_least_sectors((double)args->n * (args->dims + 1), 1, vertices,
+    return kp_least_sectors((double)args->n, args->dims + 1, vertices,
                             fmin(vertices, ldexp(1, args->log2_size)),
                             (double)value_bytes * args->features);
 }
