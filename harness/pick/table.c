@@ -1,7 +1,6 @@
 /* Picks as a person reads them: a table for each GPU and operation, then what has no pick. */
 #include "harness/pick/pick.h"
 
-
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
