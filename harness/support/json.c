@@ -109,6 +109,21 @@ static bool is_trailing_comma(const char *text, const char *stop)
     return stop > text && stop[-1] == ',';
 }
 
+/* How many arrays and objects are open at `stop`. */
+static ptrdiff_t depth_at(const char *text, const char *stop)
+{
+    ptrdiff_t depth = 0;
+    bool quoted = false;
+    for (const char *c = text; c < stop; c++)
+        if (*c == '"')
+            quoted = !quoted;
+        else if (quoted)
+            c += *c == '\\';
+        else
+            depth += (*c == '[' || *c == '{') - (*c == ']' || *c == '}');
+    return depth;
+}
+
 static void set_syntax_error(kp_error *error, const char *path, const char *text, size_t length,
                              const char *stop)
 {
@@ -123,6 +138,9 @@ static void set_syntax_error(kp_error *error, const char *path, const char *text
                      "%s is not valid JSON: it is binary, or UTF-16 without a byte-order mark; "
                      "save it as UTF-8",
                      path);
+    else if (depth_at(text, stop) >= CJSON_NESTING_LIMIT)
+        kp_set_error(error, KP_EXIT_USAGE, "%s is nested deeper than the limit of %d, at line %zu",
+                     path, CJSON_NESTING_LIMIT, line);
     else if (is_trailing_comma(text, stop))
         kp_set_error(error, KP_EXIT_USAGE,
                      "%s is not valid JSON: remove the comma before the bracket at line %zu", path,

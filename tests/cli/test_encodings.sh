@@ -33,3 +33,9 @@ sed 's/"version": 1/"version": "1"/' plain.json | bad "a number without quotes"
 printf '{"a": 1,\n}' | bad "remove the comma before the bracket at line 2"
 printf '{"a": [1, ]}' | bad "remove the comma before the bracket at line 1"
 echo | bad "it is empty"
+
+# The limits. Brackets in a string do not nest.
+perl -e 'print "[" x 1001, "]" x 1001' | bad "nested deeper than the limit of 1000"
+perl -e 'print q(["\"), "[" x 1001, q(" x])' | bad "the syntax is wrong"
+truncate -s 513M vast.json
+refused "larger than the limit of 512 MiB" export vast.json --csv saved.csv

@@ -61,6 +61,7 @@ lacks kernproof-out/results.json "$SCRATCH"
 exits 0 iconv -f UTF-8 -t UTF-8 kernproof-out/results.json
 
 bad() { refused "$1" run "${DOT[@]}" --op dot --in "x=$2" "${@:3}"; }
+perl -e 'print "\x93NUMPY\2\0", pack("V", 65600), " " x 65600' >long.npy && bad "a header of over 65536 bytes" long.npy
 head -c -5 x.npy >short.npy && bad "short.npy is cut short" short.npy
 head -c 30 x.npy >header.npy && bad "cut short in its header" header.npy
 cat x.npy x.npy >twice.npy && bad "more than one array" twice.npy
@@ -109,6 +110,8 @@ npy_is r.npy "<f4 (3,) 1 -2.5 -1.49609375"
 refused "values needs one like [3]" eval "${RAGGED[@]}" --in offsets=offsets.npy --in values=w.npy
 npy falling.npy '<i8' '3,' 0 3 1
 refused "never fall" eval "${RAGGED[@]}" --in offsets=falling.npy
+truncate -s 1025M vast.txt
+refused "larger than the limit of 1 GiB" eval "${RAGGED[@]}" --in values=vast.txt
 printf '1\nx\n' >bad.txt
 refused "bad.txt: line 2 has no number" eval "${RAGGED[@]}" --in values=bad.txt
 refused "holds another tensor too" eval "${RAGGED[@]:0:7}" --out running=both.npy --out totals=both.npy
