@@ -69,3 +69,11 @@ exits 0 ./linked picks.json
 has stdout "512,4 128,1"
 exits 0 ./linked
 has stdout "512,4 128,1"
+
+# Picks as an editor or a Windows shell saves them.
+{ printf '\357\273\277' && jq -S . picks.json | sed 's/$/\r/' && printf '\r\n\n'; } >marked.json
+iconv -f UTF-8 -t UTF-16LE marked.json >wide.json
+for file in marked.json wide.json; do
+    exits 0 ./linked $file
+    has stdout "512,4 128,1"
+done
