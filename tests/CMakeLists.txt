@@ -42,6 +42,14 @@ foreach(file IN LISTS plugins)
     kp_add_plugin(${name} ${file})
 endforeach()
 
+# The mock is loaded with the test, so that dlopen finds it and not the driver's.
+add_library(mock_nvml SHARED harness/mock_nvml.c)
+target_link_libraries(mock_nvml PRIVATE kp_options)
+set_target_properties(mock_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
+                      C_VISIBILITY_PRESET default)
+target_sources(harness.monitor PRIVATE ${PROJECT_SOURCE_DIR}/harness/backend/cuda/monitor.c)
+target_link_libraries(harness.monitor PRIVATE mock_nvml)
+
 include(library/links.cmake)
 
 add_subdirectory(fuzz)
