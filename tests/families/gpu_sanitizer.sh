@@ -22,8 +22,9 @@ clean() {
 under memcheck --plugin "$PLUGINS/wrong_values.so" --op dot --variant past_end >stdout 2>stderr || true
 has stdout "Invalid __global__ write"
 
-# Every variant in every dtype; and for overruns, the sizes around its tile and odd pointers.
+# Every variant in every dtype; a long chain of launches; and for overruns, the sizes around its tile and odd pointers.
 for tool in ${TOOLS:-memcheck racecheck initcheck synccheck}; do
     clean "$tool" --suite smoke
+    [ "${OPS:-}" ] || OPS='permuto_*' clean "$tool" --case many_levels --set dtype=f16
     [ "$tool" != memcheck ] || clean "$tool" --case tiles,misaligned
 done
