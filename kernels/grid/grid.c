@@ -33,7 +33,7 @@ enum { INPUT = KP_GRID_LAYOUT + 1, OUTPUT, FORCES, VIRIAL, WEIGHTS };
         KP_CHOICE(kp_grid_args, lattice, "cubic box triclinic rotated patch skew_patch",    \
                   "generated cell", .feeds = "tasks"),                                      \
         KP_SIZE(kp_grid_args, points, 120, 1, KP_GRID_MAX_SIDE,                             \
-                "points along axis 0; a cell that is given sets it")
+                "points along axis 0; a .task file sets it")
 
 static const kp_param transform_params[] = {BATCH_PARAMS, KP_END};
 static const kp_param collocate_params[] = {BATCH_PARAMS, CELL_PARAMS, KP_END};

@@ -37,7 +37,7 @@ template <typename T>
 __device__ __forceinline__ kp_pack<T, N<T>> fetch(const T *rows, int64_t from, int64_t period)
 {
     const int shift = past_boundary<16>(rows, from);
-    if (from < shift || from - shift + 2 * N < T >> period) {
+    if (from < shift || period < from - shift + 2 * N<T>) {
         kp_pack<T, N<T>> values;
 #pragma unroll
         for (T &value : values.at) {
