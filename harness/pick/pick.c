@@ -2,6 +2,7 @@
 #include "harness/pick/pick.h"
 
 #include "harness/pick/contest.h"
+#include "harness/pick/knobs.h"
 #include "harness/support/memory.h"
 
 #include <math.h>
@@ -49,8 +50,8 @@ static const kp_row *failure_of(const kp_measurement *winner, const kp_points *p
     return NULL;
 }
 
-static void add_pick(cJSON *list, const kp_contest *contest, const kp_points *points, double from,
-                     double to)
+static void add_pick(cJSON *list, const kp_contest *contest, const kp_points *points,
+                     const cJSON *knobs, double from, double to)
 {
     const kp_candidate *winner = contest->winner;
     cJSON *json = add_point(list, winner->first);
@@ -58,7 +59,10 @@ static void add_pick(cJSON *list, const kp_contest *contest, const kp_points *po
     cJSON_AddNumberToObject(range, "from", from);
     kp_json_set(range, "to", isinf(to) ? cJSON_CreateNull() : cJSON_CreateNumber(to));
     name_candidate(json, winner);
-    copy_member(json, "knobs", kp_json_get(winner->first->row->json, "knobs"));
+    copy_member(json, "knobs", knobs);
+    const cJSON *measured = kp_json_get(winner->first->row->json, "knobs");
+    if (measured && !cJSON_Compare(measured, knobs, true))
+        copy_member(json, "measured_knobs", measured);
     kp_json_set_figure(json, "median_us", winner->median_us);
     kp_json_set_figure(json, "total_rel_l2", winner->error);
     cJSON_AddBoolToObject(json, "deterministic", winner->deterministic);
@@ -102,6 +106,26 @@ static cJSON *new_document(const kp_constraints *constraints)
     return document;
 }
 
+/* The point before or after point `i`, if it is in the same series; or null. */
+static const kp_point *neighbour(const kp_points *points, size_t i, bool after)
+{
+    if (after ? i + 1 == points->count : i == 0)
+        return NULL;
+    const kp_point *other = &points->items[after ? i + 1 : i - 1];
+    return strcmp(points->items[i].measurements->series, other->measurements->series) ? NULL
+                                                                                      : other;
+}
+
+/* Only a row's own setting is known to keep within a limit on the workspace. */
+static const cJSON *knobs_for(const kp_measurement *winner, const kp_points *points, size_t i,
+                              const kp_constraints *constraints)
+{
+    const kp_point *const neighbours[] = {neighbour(points, i, false), neighbour(points, i, true)};
+    return isfinite(constraints->max_workspace)
+               ? kp_json_get(winner->row->json, "knobs")
+               : kp_steadiest_knobs(winner, &points->items[i], neighbours);
+}
+
 static cJSON *describe(const kp_points *points, const kp_constraints *constraints)
 {
     cJSON *document = new_document(constraints);
@@ -113,12 +137,11 @@ static cJSON *describe(const kp_points *points, const kp_constraints *constraint
 
     double from = 0;
     for (size_t i = 0; i < points->count; i++) {
-        const kp_point *point = &points->items[i];
-        const bool last = i + 1 == points->count ||
-                          strcmp(point->measurements->series, point[1].measurements->series) != 0;
+        const bool last = !neighbour(points, i, true);
         const double to = last ? (double)INFINITY : kp_last_size(&contests[i], &contests[i + 1]);
         if (contests[i].winner)
-            add_pick(picks, &contests[i], points, from, to);
+            add_pick(picks, &contests[i], points,
+                     knobs_for(contests[i].winner->first, points, i, constraints), from, to);
         else
             add_unpicked(unpicked, &contests[i]);
         from = last ? 0 : to + 1;

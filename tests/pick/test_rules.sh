@@ -63,6 +63,23 @@ picks "small large large"
 holds '[.picks[].range | [.from, .to]] == [[0, 2000], [2001, 10000], [10001, 40000]]' picks.json
 has stdout "FAILED case sizes"
 
+# Knobs must serve a range and every input, so a setting that is level here and far behind next
+# door gives way. One that is over 5% behind here never does.
+tuned='def tuned($n; $times): row("a"; $n; $times | min) | .workspace_bytes = 0
+       | .tuning = [$times | to_entries[] | {knobs: {k: (.key + 1)}, verdict: "pass", median_us: .value}]
+       | .knobs = (.tuning | min_by(.median_us).knobs);'
+rows "$tuned"'tuned(10; [10, 10.1]), tuned(20; [30, 20]), tuned(40; [40, 43])'
+picks "a a a"
+holds '[.picks[] | [.knobs.k, .measured_knobs.k]] == [[2, 1], [2, null], [1, null]]' picks.json
+picks "a a a" --max-workspace 0
+holds '[.picks[].knobs.k] == [1, 2, 1]' picks.json
+rows "$tuned"'(tuned(10; [10, 20, 10.2]) | .params.fill = "bits"), tuned(10; [20, 10, 10.2])'
+picks a
+holds '.picks[0].knobs.k == 3' picks.json
+rows "$tuned"'(tuned(10; [20, 10]) | .params.fill = "bits"), tuned(10; [10, 12]), tuned(20; [10, 20])'
+picks "a a"
+holds '[.picks[].knobs.k] == [1, 1]' picks.json
+
 # Each GPU has its own. Files from one are joined, and an older file's rows take the defaults.
 rows 'row("a"; 8; 10), row("b"; 8; 20)'
 rows 'row("a"; 8; 30), row("b"; 8; 20)' other.json Small
