@@ -16,6 +16,9 @@ static const char *try_variant(kp_dispatch *dispatch, size_t position, const int
         return "it needs a newer GPU";
     if (dispatch->deterministic && !variant->deterministic)
         return "it is not deterministic";
+    for (const kp_defect *defect = variant->defects; defect && defect->name; defect++)
+        if (defect->applies(dispatch->args))
+            return defect->description;
 
     dispatch->variant = variant;
     if (knobs) {

@@ -42,10 +42,18 @@ static void add_operation(const kp_operation *operation)
         ops[at].choices[p] = kp_argument_choices(&operation->params[p]);
 }
 
+static bool may_fail_on_data(const kp_variant *variant)
+{
+    for (const kp_defect *defect = variant->defects; defect && defect->name; defect++)
+        if (!defect->by_parameters)
+            return true;
+    return false;
+}
+
 static void add_variant(const kp_variant *variant)
 {
     kp_known_op *op = find(variant->op);
-    if (!op || variant->synchronises || (variant->defects && variant->defects->name))
+    if (!op || variant->synchronises || may_fail_on_data(variant))
         return;
     const int known = kp_registry_variant(op, variant->name);
     assert(known >= 0 || op->variant_count < KP_LIBRARY_MAX_VARIANTS);

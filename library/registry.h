@@ -25,8 +25,8 @@ typedef struct {
     size_t index;
     bool ragged; /* its `prepare` reads tensors, so only the caller can run it */
     uint64_t choices[KP_LIBRARY_MAX_PARAMS]; /* for each parameter, kp_argument_choices */
-    /* The most improved come first. Those with a known defect, and those that synchronise, are left
-     * out: whether a defect shows can depend on data that the host never sees. */
+    /* The most improved come first. Left out are those that synchronise, and those with a known
+     * defect that depends on data, which the host never sees. */
     kp_builds variants[KP_LIBRARY_MAX_VARIANTS];
     size_t variant_count;
 } kp_known_op;

@@ -11,13 +11,17 @@ typedef struct {
     const char *name;
     const char *description;
     bool (*applies)(const void *args); /* sees host pointers */
+    bool by_parameters; /* `applies` reads no tensor, so the library can steer clear of it */
 } kp_defect;
 
-/* `test` takes the operation's own argument struct. */
-#define KP_DEFECT(defect_name, text, test)                                   \
-    {                                                                        \
-        sizeof(kp_defect), defect_name, text, (bool (*)(const void *))(test) \
+#define KP_DEFECT_(defect_name, text, test, reads_no_tensor)                                  \
+    {                                                                                         \
+        sizeof(kp_defect), defect_name, text, (bool (*)(const void *))(test), reads_no_tensor \
     }
+
+/* (name, description, test). The test takes the operation's own argument struct. */
+#define KP_DEFECT(defect_name, text, test) KP_DEFECT_(defect_name, text, test, false)
+#define KP_PARAMETER_DEFECT(defect_name, text, test) KP_DEFECT_(defect_name, text, test, true)
 
 #define KP_MAX_KNOBS 8
 #define KP_MAX_KNOB_VALUES 16

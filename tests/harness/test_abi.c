@@ -20,6 +20,7 @@ TEST(released_members_stay_where_they_are)
     LIES_AT(kp_operation, one_argument, 104);
     LIES_AT(kp_reference, cost, 40);
     LIES_AT(kp_defect, applies, 24);
+    LIES_AT(kp_defect, by_parameters, 32);
     LIES_AT(kp_knob, values, 16);
     LIES_AT(kp_variant, launch, 112);
     LIES_AT(kp_emulator, fault, 96);

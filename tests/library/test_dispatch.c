@@ -147,7 +147,7 @@ TEST(a_knob_value_that_cannot_serve_gives_way_to_the_default)
     assert_int_equal(chosen(args, &big).knob_values[0], 128);
 }
 
-TEST(a_variant_with_a_known_defect_never_serves)
+TEST(a_variant_with_a_defect_in_the_data_never_serves)
 {
     kp_toy_args args = toy(5);
     args.degree = 2;
@@ -155,6 +155,17 @@ TEST(a_variant_with_a_known_defect_never_serves)
     args.degree = 8;
     assert_int_equal(kp_toy(&args, &(kp_call){.gpu = &new, .emulate = true}), KP_UNSUPPORTED);
     assert_contains(kp_last_error(), "newest: degree 8 is too much");
+}
+
+TEST(a_defect_in_the_parameters_bars_only_the_calls_that_it_applies_to)
+{
+    const kp_pick low = {.op = "toy", .variant = "naive_low"};
+    assert_int_equal(kp_use_picks(&low, 1), KP_OK);
+    kp_toy_args args = toy(5);
+    args.degree = 1;
+    assert_string_equal(chosen(args, &big).variant, "naive_low");
+    args.degree = 2;
+    assert_string_equal(chosen(args, &big).variant, "tiled");
 }
 
 TEST(useless_picks_leave_the_earlier_in_force)
@@ -273,7 +284,8 @@ int main(void)
         WITH_PICKS(an_unknown_gpu_gets_the_nearest_ones_pick),
         WITH_PICKS(a_pick_that_cannot_serve_gives_way_to_the_next),
         WITH_PICKS(a_knob_value_that_cannot_serve_gives_way_to_the_default),
-        WITH_PICKS(a_variant_with_a_known_defect_never_serves),
+        WITH_PICKS(a_variant_with_a_defect_in_the_data_never_serves),
+        WITH_PICKS(a_defect_in_the_parameters_bars_only_the_calls_that_it_applies_to),
         WITH_PICKS(useless_picks_leave_the_earlier_in_force),
         WITH_PICKS(the_workspace_is_the_chosen_settings),
         WITH_PICKS(bad_arguments_are_named),

@@ -88,9 +88,16 @@ static size_t a_block_a_cell(const kp_toy_args *args, const kp_context *context)
     return (size_t)(args->cells * context->knobs[0]);
 }
 
+static bool past_degree_1(const kp_toy_args *args)
+{
+    return args->degree > 1;
+}
+
 static const kp_knob knobs[] = {KP_KNOB("block", 128, 256, 1024), KP_END};
 static const kp_defect defects[] = {KP_DEFECT("wrong", "", NULL), KP_END};
 KP_VARIANT(toy, .name = "naive", .deterministic = true, .defects = defects, .launch = note);
+static const kp_defect avoidable[] = {KP_PARAMETER_DEFECT("high", "", past_degree_1), KP_END};
+KP_VARIANT(toy, .name = "naive_low", .defects = avoidable, .launch = note);
 KP_VARIANT(toy, .name = "plain", .improves_on = "naive", .deterministic = true,
            .refuses = not_degree_8, .launch = note);
 KP_VARIANT(toy, .name = "newest", .improves_on = "tiled", .min_sm = 100, .refuses = not_degree_8,

@@ -241,18 +241,19 @@ bool interpolates_in_16_bits(const grid_args *args)
     return is_short(args) && args->interpolation != KP_INTERPOLATE_NEAREST;
 }
 
-const kp_defect wrapped = KP_DEFECT(
+const kp_defect wrapped = KP_PARAMETER_DEFECT(
     "wrapped_stride", "where its 32-bit stride wraps, a level is not hashed and ignores an axis",
     stride_wraps);
 const kp_defect forward_defects[] = {
     wrapped,
-    KP_DEFECT("short_sums", "it rounds each weight and the running sum to 16 bits",
-              interpolates_in_16_bits),
+    KP_PARAMETER_DEFECT("short_sums", "it rounds each weight and the running sum to 16 bits",
+                        interpolates_in_16_bits),
     KP_END};
-const kp_defect table_defects[] = {
-    wrapped,
-    KP_DEFECT("short_sums", "it sums the table's gradient in 16 bits", sums_in_16_bits<grid_args>),
-    KP_END};
+const kp_defect table_defects[] = {wrapped,
+                                   KP_PARAMETER_DEFECT("short_sums",
+                                                       "it sums the table's gradient in 16 bits",
+                                                       sums_in_16_bits<grid_args>),
+                                   KP_END};
 const kp_defect position_defects[] = {wrapped, KP_END};
 
 } // namespace

@@ -174,12 +174,12 @@ kp_status backward(const lattice_args *args, const kp_context *context)
 }
 
 const kp_defect forward_defects[] = {
-    KP_DEFECT("short_sums", "it rounds each weight and the running sum to 16 bits",
-              is_short<lattice_args>),
+    KP_PARAMETER_DEFECT("short_sums", "it rounds each weight and the running sum to 16 bits",
+                        is_short<lattice_args>),
     KP_END};
-const kp_defect backward_defects[] = {KP_DEFECT("short_sums",
-                                                "it sums the table's gradient in 16 bits",
-                                                sums_in_16_bits<lattice_args>),
+const kp_defect backward_defects[] = {KP_PARAMETER_DEFECT("short_sums",
+                                                          "it sums the table's gradient in 16 bits",
+                                                          sums_in_16_bits<lattice_args>),
                                       KP_END};
 
 } // namespace

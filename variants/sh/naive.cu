@@ -161,12 +161,14 @@ bool rounds_sums(const kp_sh_backward_stored_args *args)
 }
 
 const kp_defect forward_defects[] = {
-    KP_DEFECT("rounded_powers", "powers of x, y and z are rounded to the 16-bit storage type",
-              rounds_powers),
+    KP_PARAMETER_DEFECT("rounded_powers",
+                        "powers of x, y and z are rounded to the 16-bit storage type",
+                        rounds_powers),
     KP_END};
 const kp_defect stored_defects[] = {
-    KP_DEFECT("rounded_sum", "terms and partial sums are rounded to the 16-bit storage type",
-              rounds_sums),
+    KP_PARAMETER_DEFECT("rounded_sum",
+                        "terms and partial sums are rounded to the 16-bit storage type",
+                        rounds_sums),
     KP_END};
 
 } // namespace

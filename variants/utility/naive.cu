@@ -171,8 +171,8 @@ bool seed_wraps(const kp_shuffle_args *args)
 }
 
 const kp_defect shuffle_defects[] = {
-    KP_DEFECT("seed_wraps", "row + seed wraps at 2^32, so rows are repeated and others lost",
-              seed_wraps),
+    KP_PARAMETER_DEFECT(
+        "seed_wraps", "row + seed wraps at 2^32, so rows are repeated and others lost", seed_wraps),
     KP_END,
 };
 
@@ -276,8 +276,9 @@ bool offset_wraps(const kp_extract_dimension_args *args)
 }
 
 const kp_defect extract_defects[] = {
-    KP_DEFECT("offset_wraps", "dim * n * fan_out wraps at 2^32, so another feature is shown",
-              offset_wraps),
+    KP_PARAMETER_DEFECT("offset_wraps",
+                        "dim * n * fan_out wraps at 2^32, so another feature is shown",
+                        offset_wraps),
     KP_END,
 };
 
