@@ -37,7 +37,8 @@ static bool has_knobs(const cJSON *json, const kp_choice *choice)
     return true;
 }
 
-/* NaN if the run did not time that variant with those knobs. */
+/* NaN if the run did not time that variant with those knobs. The search places tensors elsewhere
+ * than the row's rounds do, so a setting is measured against the row's own within the search. */
 static double time_of(const kp_case_rows *group, const kp_choice *choice)
 {
     for (const kp_row *row = group->rows; row < group->rows + group->count; row++) {
@@ -45,11 +46,17 @@ static double time_of(const kp_case_rows *group, const kp_choice *choice)
             continue;
         if (has_knobs(row->json, choice))
             return row->median_us;
+        double chosen = (double)NAN;
+        double own = (double)NAN;
         const cJSON *tuning = kp_json_get(row->json, "tuning");
         const cJSON *setting = NULL;
-        cJSON_ArrayForEach (setting, tuning)
+        cJSON_ArrayForEach (setting, tuning) {
             if (has_knobs(setting, choice))
-                return kp_json_number(setting, "median_us");
+                chosen = kp_json_number(setting, "median_us");
+            if (cJSON_Compare(kp_json_get(setting, "knobs"), kp_json_get(row->json, "knobs"), true))
+                own = kp_json_number(setting, "median_us");
+        }
+        return row->median_us * chosen / own;
     }
     return (double)NAN;
 }
