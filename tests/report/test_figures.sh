@@ -5,9 +5,10 @@
 needs_gnuplot
 
 mkdir scripts results docs plots
-cp "$SOURCE/scripts/figures" scripts/
+cp -r "$SOURCE/scripts/figures" "$SOURCE/scripts/lib" scripts/
+printf '# A comment\nalpha\tunit n=4194304 degree=8 dtype=f32\tA peer\t375\n' >results/peers.tsv
 printf '# A comment\nalpha degree=8\n\nalpha unit n=2^18 dtype=f16\n' >plots/headline.txt
-for page in README.md docs/performance.md; do
+for page in README.md docs/times.md docs/performance.md; do
     printf 'Before\n<!-- figures: begin -->\nstale\n<!-- figures: end -->\nAfter\n' >$page
 done
 export KERNPROOF=$BUILD/kernproof
@@ -20,14 +21,15 @@ has README.md stale
 
 exits 0 scripts/figures
 exits 0 scripts/figures --check
-for page in README.md docs/performance.md; do
+for page in README.md docs/times.md docs/performance.md; do
     [ "$(sed -n '1p;$p' $page)" = $'Before\nAfter' ] || fail "the text of $page has changed"
     lacks $page stale
 done
 # shellcheck disable=SC2016
 has README.md '| alpha | `unit n=2^22 degree=8` | staged | **187.5 µs** | 2687 µs | 14.3× | 89% |'
 has README.md '**5.9 µs**'
-has docs/performance.md '| 674.1 µs | **95.3 µs** | fail | 87.7 µs (wrong) | 7.08× |'
+has docs/performance.md '| A peer | 375 | 187.5 | 2× |'
+has docs/times.md '| 674.1 µs | **95.3 µs** | fail | 87.7 µs (wrong) | 7.08× |'
 shows "//*[local-name() = 'text'][. = '187.5 µs against 2687 µs: 14.3×']" plots/headline.svg
 
 synthetic 'standard | .environment.gpu = "Other GPU" | .results |= map(slower(0.5))' >results/h200.json
@@ -41,6 +43,9 @@ echo 'alpha degree=9' >>plots/headline.txt
 exits 2 scripts/figures
 has stderr '"alpha degree=9" matches no case'
 echo alpha >plots/headline.txt
+printf 'alpha\tn=4194304 degree=8\tA peer\t1\n' >>results/peers.tsv
+exits 2 scripts/figures
+has stderr 'matches 3 cases, not one'
 sed -i '/figures: end/d' docs/performance.md
 exits 2 scripts/figures
 has stderr 'docs/performance.md needs'
