@@ -3,29 +3,14 @@
 #define KERNELS_SPLAT_LANES_H
 
 #include "kernels/splat/gaussian.h"
+#include "kernproof/device/warp.h"
 
 namespace
 {
 
-__device__ inline int lane_index()
-{
-    return static_cast<int>(threadIdx.x % 32);
-}
-
 __device__ inline int count_lanes_below(unsigned lanes)
 {
-    return __popc(lanes & ((1U << lane_index()) - 1));
-}
-
-/* The sum over this lane and those below it. */
-__device__ inline int running_sum(int value)
-{
-#pragma unroll
-    for (int step = 1; step < 32; step *= 2) {
-        const int below = __shfl_up_sync(KP_ALL_LANES, value, step);
-        value += lane_index() >= step ? below : 0;
-    }
-    return value;
+    return __popc(lanes & ((1U << kp_lane()) - 1));
 }
 
 /* Sends each lane's struct to its slot, if that is not -1, by `put(slot, first float, four
@@ -34,10 +19,10 @@ template <typename T, typename Put>
 __device__ __forceinline__ void scatter_by_quads(T *shared, const T &mine, int slot, Put put)
 {
     constexpr int QUADS = sizeof(T) / 16;
-    copy_wide(&shared[lane_index()], &mine);
+    copy_wide(&shared[kp_lane()], &mine);
     __syncwarp();
 #pragma unroll
-    for (int quad = lane_index(), i = 0; i < QUADS; i++, quad += 32) {
+    for (int quad = kp_lane(), i = 0; i < QUADS; i++, quad += 32) {
         const int to = __shfl_sync(KP_ALL_LANES, slot, quad / QUADS);
         if (to >= 0)
             put(to, quad % QUADS * 4,

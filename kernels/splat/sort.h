@@ -78,7 +78,7 @@ __global__ void scan_rows(const __grid_constant__ splat_bins bins)
 
     int count = 0;
     unsigned long long candidates = 0;
-    for (int column = lane_index(); column < level.columns; column += 32) {
+    for (int column = kp_lane(); column < level.columns; column += 32) {
         const int here = bins.counter(level.cell(column, row));
         count += here;
         candidates += 1ULL * here * tiles_looking(column, level.shift, bins.tiles.x);
@@ -86,15 +86,15 @@ __global__ void scan_rows(const __grid_constant__ splat_bins bins)
     count = kp_warp_sum(count);
     candidates = kp_warp_sum(candidates) * tiles_looking(row, level.shift, bins.tiles.y);
     int slot = 0;
-    if (lane_index() == 0 && count > 0) {
+    if (kp_lane() == 0 && count > 0) {
         slot = atomicAdd(&bins.totals->placed, count);
         atomicAdd(&bins.totals->candidates, candidates);
     }
     slot = __shfl_sync(KP_ALL_LANES, slot, 0);
     for (int first = 0; first <= level.columns; first += 32) {
-        const int column = first + lane_index();
+        const int column = first + kp_lane();
         const int here = column < level.columns ? bins.counter(level.cell(column, row)) : 0;
-        const int through = running_sum(here);
+        const int through = kp_warp_running_sum(here);
         if (column <= level.columns)
             bins.cells[level.cell(column, row)] = slot + through - here;
         slot += __shfl_sync(KP_ALL_LANES, through, 31);

@@ -178,10 +178,10 @@ struct tile_view {
 
     __device__ tile_column column_in_image() const
     {
-        const int column = corner.x + lane_index() / G;
-        const int channel = group * G + lane_index() % G;
+        const int column = corner.x + kp_lane() / G;
+        const int channel = group * G + kp_lane() % G;
         const bool exists =
-            lane_index() < TILE * G && column < scene.x.size && channel < scene.channels;
+            kp_lane() < TILE * G && column < scene.x.size && channel < scene.channels;
         return {(int64_t{corner.y} * scene.x.size + column) * scene.channels + channel,
                 scene.x.size * scene.channels, exists ? scene.y.size - corner.y : 0};
     }
@@ -254,12 +254,12 @@ struct tile_batches {
 
     __device__ tile_batches(const splat_bins &bins, int2 corner)
     {
-        const int2 run = run_of(bins, corner, lane_index());
+        const int2 run = run_of(bins, corner, kp_lane());
         const int batches = (run.y - run.x + BATCH - 1) / BATCH;
         end_slot = run.y;
-        end_batch = running_sum(batches);
+        end_batch = kp_warp_running_sum(batches);
         base = run.x - BATCH * (end_batch - batches);
-        tag = tag_of_tile(level_of_run(bins, lane_index()).shift, corner);
+        tag = tag_of_tile(level_of_run(bins, kp_lane()).shift, corner);
         count = __shfl_sync(KP_ALL_LANES, end_batch, 31);
     }
 
@@ -267,7 +267,7 @@ struct tile_batches {
     __device__ int sift(const unsigned *tags, int batch, int *queue, int length) const
     {
         const int owner = __popc(__ballot_sync(KP_ALL_LANES, end_batch <= batch));
-        const int first = __shfl_sync(KP_ALL_LANES, base, owner) + BATCH * batch + lane_index();
+        const int first = __shfl_sync(KP_ALL_LANES, base, owner) + BATCH * batch + kp_lane();
         const int left = __shfl_sync(KP_ALL_LANES, end_slot, owner) - first;
         const unsigned tile = __shfl_sync(KP_ALL_LANES, tag, owner);
         const unsigned *mine = tags + first;
@@ -301,9 +301,9 @@ __device__ __forceinline__ void walk_tile(const tile_view<G> &view, const tile_j
         } else if (boxed >= 32 || (boxed > 0 && !more)) {
             const int count = min(boxed, 32);
             boxed -= count;
-            const int slot = queues->boxed[boxed + min(lane_index(), count - 1)];
-            touching = enqueue(queues->touching, touching, slot,
-                               view.touches(slot) && lane_index() < count);
+            const int slot = queues->boxed[boxed + min(kp_lane(), count - 1)];
+            touching =
+                enqueue(queues->touching, touching, slot, view.touches(slot) && kp_lane() < count);
         } else if (more) {
             boxed = batches.sift(view.bins.tags, batch, queues->boxed, boxed);
             batch += job.parts;

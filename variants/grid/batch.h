@@ -97,13 +97,9 @@ inline size_t batch_bytes(const kp_grid_args *args, const kp_context *)
 /* Reserves `size` coefficients for each lane, with one atomic add for the warp. */
 __device__ inline int64_t reserve_coefficients(tallies *counts, int size)
 {
-    int through = size;
-    for (int step = 1; step < 32; step *= 2) {
-        const int before = __shfl_up_sync(KP_ALL_LANES, through, step);
-        through += lane_index() >= step ? before : 0;
-    }
+    const int through = kp_warp_running_sum(size);
     unsigned long long base = 0;
-    if (lane_index() == 31)
+    if (kp_lane() == 31)
         base = atomicAdd(&counts->coefficients, static_cast<unsigned long long>(through));
     return static_cast<int64_t>(__shfl_sync(KP_ALL_LANES, base, 31)) + through - size;
 }
@@ -114,9 +110,9 @@ __device__ inline unsigned join_group(tallies *counts, int group)
     const unsigned peers = __match_any_sync(KP_ALL_LANES, group);
     const int leader = __ffs(peers) - 1;
     unsigned base = 0;
-    if (lane_index() == leader && group >= 0)
+    if (kp_lane() == leader && group >= 0)
         base = atomicAdd(&counts->tasks[group], static_cast<unsigned>(__popc(peers)));
-    return __shfl_sync(KP_ALL_LANES, base, leader) + __popc(peers & ((1U << lane_index()) - 1));
+    return __shfl_sync(KP_ALL_LANES, base, leader) + __popc(peers & ((1U << kp_lane()) - 1));
 }
 
 /* A task that keeps no point joins no group. */

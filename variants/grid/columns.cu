@@ -80,7 +80,7 @@ struct gatherer : degrees<Group> {
         double terms[WIDE];
 #pragma unroll
         for (int x = 0; x < WIDE; x++)
-            terms[x] = stage.sums[lane_index()][x];
+            terms[x] = stage.sums[kp_lane()][x];
 #pragma unroll UNROLL
         for (int power = 0; power <= degree(); power++) {
             double sum = 0;
@@ -99,19 +99,19 @@ struct gatherer : degrees<Group> {
         const int count = triangle(degree() + 1);
         for (int first = 0; first < count; first += 32) {
             __syncwarp();
-            if (lane_index() < WIDE)
-                stage.at[lane_index()] = x.at;
+            if (kp_lane() < WIDE)
+                stage.at[kp_lane()] = x.at;
 #pragma unroll UNROLL
             for (int i = first; i < min(count, first + 32); i++) {
                 double sum = by_yz[i];
                 sum += __shfl_xor_sync(KP_ALL_LANES, sum, WIDE);
                 sum += __shfl_xor_sync(KP_ALL_LANES, sum, 2 * WIDE);
-                if (lane_index() < WIDE)
-                    stage.sums[i - first][lane_index()] = sum * x.weight;
+                if (kp_lane() < WIDE)
+                    stage.sums[i - first][kp_lane()] = sum * x.weight;
             }
             __syncwarp();
-            if (first + lane_index() < count)
-                add_powers_of_x(first + lane_index());
+            if (first + kp_lane() < count)
+                add_powers_of_x(first + kp_lane());
         }
     }
 };
@@ -155,7 +155,7 @@ struct group_chain {
         const int64_t blocks = kp_ceil_div(most, warps) + 1;
         const size_t bytes = warps * warp_bytes;
         const lattice cell = lattice_of(args->frame);
-        const bool early = begun && bytes <= 48 << 10;
+        const bool early = begun;
         begun = true;
         return early
                    ? kp_launch_chained(kernel, blocks, 32 * warps, bytes, context, cell, list,

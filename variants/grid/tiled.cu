@@ -70,7 +70,7 @@ struct tile {
 __device__ void flush(const lattice &cell, const tile &own, const double *sums, double *grid)
 {
     const int rows = own.high[1] - own.low[1] + 1;
-    const int x = own.low[0] + lane_index();
+    const int x = own.low[0] + kp_lane();
     for (int row = threadIdx.x / 32;
          row < rows * (own.high[2] - own.low[2] + 1) && x <= own.high[0]; row += blockDim.x / 32) {
         const int y = own.low[1] + row % rows;
@@ -100,7 +100,7 @@ __global__ void __launch_bounds__(32 * resident_warps(Group))
     const unsigned turn = gridDim.y * warps;
     for (unsigned first = blockIdx.y * warps + threadIdx.x / 32; first < count;
          first += 32 * turn) {
-        const unsigned tested = first + lane_index() * turn;
+        const unsigned tested = first + kp_lane() * turn;
         const bool meets = tested < count && own.meets(cell, list.tasks[tested].box);
         for (unsigned left = __ballot_sync(KP_ALL_LANES, meets); left; left &= left - 1) {
             const placed_task &task = list.tasks[first + (__ffs(left) - 1) * turn];

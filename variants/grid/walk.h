@@ -106,11 +106,6 @@ struct ladder {
     kp_grid_box box; /* narrowed to the region */
 };
 
-__device__ inline int lane_index()
-{
-    return static_cast<int>(threadIdx.x % 32);
-}
-
 template <bool Diagonal>
 __device__ rung rung_at(const kp_grid_span &span, int i, double unit, double exponent)
 {
@@ -206,7 +201,7 @@ __device__ void fetch_box(ladder &table, const lattice &cell, const Region &regi
                           const kp_grid_box &box)
 {
     __syncwarp();
-    if (const int e = lane_index(); e < 3) {
+    if (const int e = kp_lane(); e < 3) {
         table.box.along[e] = region.narrow(cell, box.along[e], e);
     } else if (e == 3) {
         table.box.exponent = box.exponent;
@@ -222,7 +217,7 @@ __device__ void fill_ladder(ladder &table, const lattice &cell, const Region &re
 {
     __syncwarp();
 #pragma unroll 1
-    for (int i = lane_index(); i < y.count + z.count; i += 32) {
+    for (int i = kp_lane(); i < y.count + z.count; i += 32) {
         const bool is_y = i < y.count;
         const kp_grid_span &span = table.box.along[is_y ? 1 : 2];
         const int own = is_y ? y.from + i : z.from + i - y.count;
@@ -241,7 +236,7 @@ __device__ void walk_strip(column<Diagonal> &c, const ladder &table, const latti
     const kp_grid_box &box = table.box;
 #pragma unroll 1
     for (int row = 0; row < y.count; row += DEEP) {
-        const int j = row + lane_index() / WIDE;
+        const int j = row + kp_lane() / WIDE;
         const rung own = table.rungs[min(j, y.count - 1)];
         const int y_place = j < y.count ? table.places[j] : -1;
         const int first = box.along[2].first + z.from;
@@ -286,7 +281,7 @@ __device__ void walk(ladder &table, const lattice &cell, const Region &region,
             c.rungs = table.rungs + y.count;
             c.places = table.places + y.count;
             for (int x_from = -region.lead(x); x_from < x.count; x_from += WIDE) {
-                const int offset = x_from + lane_index() % WIDE;
+                const int offset = x_from + kp_lane() % WIDE;
                 const int i = offset < 0 ? x.count : offset;
                 const rung own = rung_at<Diagonal>(x, i, cell.unit[0], box.exponent);
                 job.begin(own);

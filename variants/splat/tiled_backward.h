@@ -32,8 +32,8 @@ __device__ __forceinline__ void load_column(kp_dtype dtype, tile_column column,
     });
 #pragma unroll
     for (int row = 0; row < TILE; row++)
-        if (lane_index() < TILE * G)
-            rows[row].at[lane_index()] = values[row];
+        if (kp_lane() < TILE * G)
+            rows[row].at[kp_lane()] = values[row];
 }
 
 template <int G, bool Windowed>
@@ -74,14 +74,14 @@ __global__ void __launch_bounds__(MOST_THREADS, 4)
     load_column(scene.dtype, view.column_in_image(), grad_image, shared.grads);
 
     walk_tile(view, job, &shared.queues, [&](const int *slots, int count) {
-        const int slot = slots[min(lane_index(), count - 1)];
+        const int slot = slots[min(kp_lane(), count - 1)];
         unsigned window = 0;
         const local_gaussian<G> g = view.localise(slot, &window);
         const moments<G> sums = __any_sync(KP_ALL_LANES, window != WHOLE_TILE)
                                     ? sum_tile<G, true>(shared.grads, g, window)
                                     : sum_tile<G, false>(shared.grads, g, window);
         moments<G> *totals = table.row(scene, view.group, 0);
-        scatter_by_quads(shared.sums, sums, lane_index() < count ? slot : -1,
+        scatter_by_quads(shared.sums, sums, kp_lane() < count ? slot : -1,
                          [totals](int to, int first, kp_pack<float, 4> quad) {
                              kp_atomic_add(&totals[to].at[first], quad);
                          });

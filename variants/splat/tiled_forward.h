@@ -37,10 +37,10 @@ struct forward_target {
 template <int G, bool Windowed>
 __device__ __forceinline__ void draw(const forward_shared<G> &shared, int count, tile_row<G> *sums)
 {
-    const int row = lane_index() % TILE;
+    const int row = kp_lane() % TILE;
 #pragma unroll 2
     for (int first = 0; first < count; first += COPIES) {
-        const int mine = first + lane_index() / TILE;
+        const int mine = first + kp_lane() / TILE;
         local_gaussian<G> g;
         copy_wide(&g, &shared.walk.gaussians[mine]);
         const unsigned columns = Windowed ? window_row(shared.walk.windows[mine], row) : WHOLE_TILE;
@@ -60,9 +60,9 @@ template <int G>
 __device__ __forceinline__ void add_copies(forward_shared<G> *shared, const tile_row<G> &sums,
                                            float *values)
 {
-    copy_wide(&shared->rows[lane_index()], &sums);
+    copy_wide(&shared->rows[kp_lane()], &sums);
     __syncwarp();
-    const int mine = min(lane_index(), TILE * G - 1);
+    const int mine = min(kp_lane(), TILE * G - 1);
 #pragma unroll
     for (int row = 0; row < TILE; row++) {
         const tile_row<G> *copy = &shared->rows[row];
@@ -75,21 +75,21 @@ __device__ __forceinline__ void add_copies(forward_shared<G> *shared, const tile
 template <int G>
 __device__ __forceinline__ bool join_parts(meeting<G> *place, int parts, float *values)
 {
-    const bool used = lane_index() < TILE * G;
+    const bool used = kp_lane() < TILE * G;
 #pragma unroll
     for (int row = 0; row < TILE; row++)
         if (used)
-            atomicAdd(&place->sums[row].at[lane_index()], values[row]);
+            atomicAdd(&place->sums[row].at[kp_lane()], values[row]);
     __threadfence();
     __syncwarp();
-    const bool last = lane_index() == 0 && atomicAdd(&place->arrived, 1) == parts - 1;
+    const bool last = kp_lane() == 0 && atomicAdd(&place->arrived, 1) == parts - 1;
     if (!__any_sync(KP_ALL_LANES, last))
         return false;
     __threadfence();
 #pragma unroll
     for (int row = 0; row < TILE; row++)
         if (used)
-            values[row] = __ldcg(&place->sums[row].at[lane_index()]);
+            values[row] = __ldcg(&place->sums[row].at[kp_lane()]);
     return true;
 }
 
@@ -129,10 +129,10 @@ __global__ void __launch_bounds__(MOST_THREADS, 3)
         /* Lanes past the count fill the last step with Gaussians of no colour. */
         unsigned window = WHOLE_TILE;
         local_gaussian<G> g = {};
-        if (lane_index() < count)
-            g = view.localise(slots[lane_index()], &window);
-        copy_wide(&shared.walk.gaussians[lane_index()], &g);
-        shared.walk.windows[lane_index()] = window;
+        if (kp_lane() < count)
+            g = view.localise(slots[kp_lane()], &window);
+        copy_wide(&shared.walk.gaussians[kp_lane()], &g);
+        shared.walk.windows[kp_lane()] = window;
         __syncwarp();
         if (__any_sync(KP_ALL_LANES, window != WHOLE_TILE))
             draw<G, true>(shared, count, &sums);

@@ -69,7 +69,7 @@ __device__ void sum_row(const splat_scene &scene, const splat_record<G> &g, pixe
     const float v = g.v_by_y * dy;
     const float t0 = g.t_by_y * dy;
     const int2 columns = columns_of(scene, g, box, t0, fmaxf(scene.limit() - v * v, 0x1p-20F));
-    const int first = columns.x + lane_index() % RowLanes;
+    const int first = columns.x + kp_lane() % RowLanes;
     const packed_pixel *pixel = pixels + int64_t{row} * scene.x.size + first;
     float from_middle = static_cast<float>(first) - scene.x.middle;
     const float last = static_cast<float>(columns.y) - scene.x.middle;
@@ -104,14 +104,14 @@ __global__ void __launch_bounds__(BLOCK) sum_gaussians(const __grid_constant__ s
         splat_record<G> g;
         copy_wide(&box, &bins.boxes[slot]);
         copy_wide(&g, bins.records_of<G>(scene, group) + slot);
-        const int first = box.top + part * ROWS + lane_index() % Lanes / RowLanes;
+        const int first = box.top + part * ROWS + kp_lane() % Lanes / RowLanes;
         for (int row = first; row <= box.bottom; row += table.parts * ROWS)
             sum_row<G, RowLanes>(scene, g, box, row, image.pixels + group * image.count, &sums);
     }
 #pragma unroll
     for (int i = 0; i < moments<G>::USED; i++)
         sums.at[i] = kp_warp_sum<Lanes>(sums.at[i]);
-    if (placed && lane_index() % Lanes == 0)
+    if (placed && kp_lane() % Lanes == 0)
         copy_wide(table.row(scene, group, part) + slot, &sums);
 }
 

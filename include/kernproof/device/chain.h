@@ -31,7 +31,7 @@ __device__ __forceinline__ void kp_chain_wait()
 #endif
 }
 
-/* As kp_launch, for at most 48 KiB of shared memory. */
+/* As kp_launch. With over 48 KiB of dynamic shared memory it is an ordinary launch. */
 template <typename... Params, typename... Args>
 kp_status kp_launch_chained(void (*kernel)(Params...), kp_extent grid, kp_extent block,
                             size_t shared_bytes, const kp_context *context, const Args &...args)
@@ -41,7 +41,7 @@ kp_status kp_launch_chained(void (*kernel)(Params...), kp_extent grid, kp_extent
     cudaFuncAttributes built;
     if (cudaFuncGetAttributes(&built, kernel) != cudaSuccess)
         return cudaGetLastError();
-    if (built.ptxVersion >= 90 && grid.fits() && block.fits()) {
+    if (built.ptxVersion >= 90 && shared_bytes <= 48 << 10 && grid.fits() && block.fits()) {
         cudaLaunchAttribute early = {};
         early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
         early.val.programmaticStreamSerializationAllowed = 1;
