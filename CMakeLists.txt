@@ -12,6 +12,7 @@ set(KP_CP2K_TASKS "" CACHE PATH "A folder of CP2K's sample .task files, for a te
 
 include(cmake/Compilers.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Forwarding.cmake)
 include(cmake/Kernels.cmake)
 
 kp_add_families(kp_families)

@@ -15,7 +15,7 @@ install(TARGETS kernproof kp_library kp_picks EXPORT kernproofTargets
         RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
 # `kernproof new variant` starts from a copy of a variant's source.
 install(DIRECTORY include/kernproof kernels variants ${PROJECT_BINARY_DIR}/library/include/kernproof
-        DESTINATION include FILES_MATCHING PATTERN *.h PATTERN *.cuh PATTERN *.cu)
+        ${KP_FORWARDING_FOLDER}/ DESTINATION include FILES_MATCHING PATTERN *.h PATTERN *.cuh PATTERN *.cu)
 install(DIRECTORY results/ DESTINATION share/kernproof FILES_MATCHING PATTERN *.schema.json)
 install(DIRECTORY docs/ DESTINATION share/doc/kernproof)
 

@@ -29,7 +29,7 @@ function(kp_add_families result)
         elseif(NOT host)
             continue() # headers alone
         endif()
-        file(GLOB variants CONFIGURE_DEPENDS variants/${family}/*.cu)
+        file(GLOB_RECURSE variants CONFIGURE_DEPENDS variants/${family}/*.cu)
         add_library(kp_${family}_host OBJECT ${host})
         target_link_libraries(kp_${family}_host PRIVATE kp_strict OpenMP::OpenMP_C)
         kp_add_kernel_objects(objects kp_${family} kp_strict ${variants})

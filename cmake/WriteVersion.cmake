@@ -11,5 +11,6 @@ const char kp_version[] = "@VERSION@";
 const char kp_commit[] = "@COMMIT@";
 const char kp_compilers[] = "@COMPILERS@";
 const char kp_source_folder[] = "@SOURCE@";
+const char kp_forwarding_folder[] = "@FORWARDING@";
 const char kp_nvcc[] = "@NVCC@";
 ]])

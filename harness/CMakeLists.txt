@@ -23,6 +23,7 @@ set(version ${CMAKE_CURRENT_BINARY_DIR}/version.c)
 add_custom_target(kp_version BYPRODUCTS ${version} VERBATIM
     COMMAND ${CMAKE_COMMAND} -DOUTPUT=${version} -DSOURCE=${PROJECT_SOURCE_DIR}
             -DVERSION=${PROJECT_VERSION} -DCOMPILERS=${compilers} -DNVCC=${CMAKE_CUDA_COMPILER}
+            -DFORWARDING=${KP_FORWARDING_FOLDER}
             -P ${PROJECT_SOURCE_DIR}/cmake/WriteVersion.cmake)
 target_sources(kp_harness PRIVATE ${version})
 add_dependencies(kp_harness kp_version)

@@ -42,7 +42,7 @@ kp_add_shared_library(kp_library kernproof ${descriptions} ${variants})
 target_link_libraries(kp_library PRIVATE kp_dispatch)
 set_target_properties(kp_library PROPERTIES LINKER_LANGUAGE CXX)
 target_include_directories(kp_library INTERFACE $<INSTALL_INTERFACE:include>
-    "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include;${PROJECT_SOURCE_DIR};${generated}>")
+    "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include;${PROJECT_SOURCE_DIR};${generated};${KP_FORWARDING_FOLDER}>")
 
 kp_add_shared_library(kp_picks kernproof_picks load.c)
 target_compile_definitions(kp_picks PRIVATE KP_NO_TYPED_FUNCTIONS)

@@ -45,15 +45,16 @@ static double distance(const kp_expected *expected, const void *first, const voi
 /* How far later launches land from the first, over the bound. */
 static double spread(kp_trial *trial, void *const *first, const kp_watcher *watcher)
 {
-    const kp_bench *bench = trial->bench;
+    const kp_fixture *fixture = trial->fixture;
     double most = 0;
-    for (int launch = 0; launch < (bench->stage.backend->gpu ? SPREAD_LAUNCHES : 2); launch++) {
+    for (int launch = 0; launch < (fixture->buffers.backend->gpu ? SPREAD_LAUNCHES : 2); launch++) {
         watcher->running(watcher->closure, trial->impl);
         if (!kp_trial_run(trial, KP_POISON_NAN, launch % 2 ? KP_SHUFFLED : KP_REVERSE))
             break;
         for (size_t t = 0; t < KP_MAX_TENSORS; t++) {
-            void *later = first[t] ? kp_stage_gather(&bench->stage, &bench->expected[t]) : NULL;
-            most = later ? fmax(most, distance(&bench->expected[t], first[t], later)) : most;
+            void *later =
+                first[t] ? kp_buffers_gather(&fixture->buffers, &fixture->expected[t]) : NULL;
+            most = later ? fmax(most, distance(&fixture->expected[t], first[t], later)) : most;
             free(later);
         }
     }
@@ -62,8 +63,8 @@ static double spread(kp_trial *trial, void *const *first, const kp_watcher *watc
 
 cJSON *kp_audit(kp_trial *trial, const kp_watcher *watcher)
 {
-    const kp_bench *bench = trial->bench;
-    const kp_instance *instance = bench->stage.instance;
+    const kp_fixture *fixture = trial->fixture;
+    const kp_instance *instance = fixture->buffers.instance;
     watcher->running(watcher->closure, trial->impl);
     if (!kp_trial_run(trial, KP_POISON_NAN, KP_FORWARD))
         return NULL;
@@ -75,10 +76,10 @@ cJSON *kp_audit(kp_trial *trial, const kp_watcher *watcher)
         const kp_host_tensor *tensor = &instance->tensors[t];
         if (!tensor->written)
             continue;
-        got[t] = kp_stage_gather(&bench->stage, &bench->expected[t]);
-        kp_study_add(&study, instance, &bench->expected[t], got[t]);
+        got[t] = kp_buffers_gather(&fixture->buffers, &fixture->expected[t]);
+        kp_study_add(&study, instance, &fixture->expected[t], got[t]);
         if (!map && instance->op->tensors[t].image && tensor->shape.rank >= 2 && tensor->count)
-            map = error_map(tensor, &bench->expected[t], got[t]);
+            map = error_map(tensor, &fixture->expected[t], got[t]);
     }
 
     cJSON *audit = kp_study_json(&study);

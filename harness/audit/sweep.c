@@ -2,7 +2,7 @@
 
 #include "harness/audit/whole.h"
 #include "harness/audit/worst.h"
-#include "harness/tensors/buffer.h"
+#include "harness/support/buffer.h"
 
 #include <stdlib.h>
 
@@ -49,19 +49,20 @@ static void fill_patterns(kp_instance *instance, int64_t rows, int64_t step)
         input->unrounded[i] = (float)kp_read(input->data, input->dtype, i);
 }
 
-static bool judge_step(const kp_stage *stage, kp_findings *findings, kp_study *study,
+static bool judge_step(const kp_buffers *buffers, kp_findings *findings, kp_study *study,
                        kp_error *error)
 {
     bool ok = true;
-    for (size_t t = 0; ok && t < stage->instance->op->tensor_count; t++) {
-        const kp_host_tensor *tensor = &stage->instance->tensors[t];
+    for (size_t t = 0; ok && t < buffers->instance->op->tensor_count; t++) {
+        const kp_host_tensor *tensor = &buffers->instance->tensors[t];
         if (!tensor->written)
             continue;
         void *got = kp_buffer(tensor->bytes);
         if (!got)
             return kp_fail(error, KP_EXIT_MACHINE, "the host has no room for a sweep");
-        stage->backend->download(got, stage->placed[t], tensor->bytes);
-        ok = kp_judge_whole(stage->instance, t, got, stage->poison, &findings->of[t], study, error);
+        buffers->backend->download(got, buffers->placed[t], tensor->bytes);
+        ok = kp_judge_whole(buffers->instance, t, got, buffers->poison, &findings->of[t], study,
+                            error);
         free(got);
     }
     return ok;
@@ -78,15 +79,15 @@ bool kp_sweep(kp_trial *trial, kp_instance *instance, const kp_watcher *watcher,
     cJSON *worst = NULL;
     double worst_excess = -1;
     int64_t step = 0;
-    for (; step < steps && kp_trial_stands(trial); step++) {
+    for (; step < steps && kp_trial_still_passes(trial); step++) {
         fill_patterns(instance, rows, step);
-        kp_stage_upload(&trial->bench->stage);
+        kp_buffers_upload(&trial->fixture->buffers);
         watcher->running(watcher->closure, trial->impl);
         if (!kp_trial_run(trial, KP_POISON_NAN, KP_FORWARD))
             break;
         watcher->running(watcher->closure, NULL);
         kp_findings findings = {0};
-        if (!judge_step(&trial->bench->stage, &findings, &study, error)) {
+        if (!judge_step(&trial->fixture->buffers, &findings, &study, error)) {
             cJSON_Delete(worst);
             return false;
         }
@@ -100,7 +101,7 @@ bool kp_sweep(kp_trial *trial, kp_instance *instance, const kp_watcher *watcher,
         trial->findings = all;
         trial->judged = true;
         if (kp_wrong_count(&findings))
-            kp_trial_rule(trial, &findings, "");
+            kp_trial_final_verdict(trial, &findings, "");
     }
 
     *audit = kp_study_json(&study);

@@ -14,12 +14,12 @@ typedef enum { KP_CUDA, KP_EMULATED, KP_BACKEND_COUNT } kp_backend_id;
 /* The order in which the emulator runs blocks, warps and lanes. */
 typedef enum { KP_FORWARD, KP_REVERSE, KP_SHUFFLED } kp_order;
 
-enum { KP_SURVEY_PLACES = 128, KP_MAX_MARKS = 64 };
+enum { KP_SCAN_PLACES = 128, KP_MAX_MARKS = 64 };
 
 typedef struct {
     unsigned long long count;
-    unsigned long long noted;     /* may pass KP_SURVEY_PLACES */
-    int64_t at[KP_SURVEY_PLACES]; /* some of them, in no order */
+    unsigned long long noted;   /* may pass KP_SCAN_PLACES */
+    int64_t at[KP_SCAN_PLACES]; /* some of them, in no order */
 } kp_places;
 
 /* What one pass over a tensor finds, without a copy to the host. */
@@ -27,7 +27,7 @@ typedef struct {
     unsigned long long digest;
     kp_places poisoned;  /* elements that hold the poison byte throughout */
     kp_places nonfinite; /* the other NaNs and infinities */
-} kp_survey;
+} kp_scan;
 
 #define KP_OTHER_STREAM \
     "it works on another stream, out of the timer's sight: launch and copy on context->stream"
@@ -37,10 +37,10 @@ typedef kp_status (*kp_launcher)(void *closure);
 /* What only a GPU can do. */
 typedef struct {
     /* Stalls the stream until `release`, or until a bounded wait has passed. */
-    void (*hold)(void);
+    void (*block_stream)(void);
     /* Lets go and waits. False if the hold had given up by then. */
     bool (*release)(void);
-    void (*empty_cache)(void);
+    void (*flush_l2)(void);
     /* Or a kernel that reads it too early would find the last launch's right values there. */
     void (*poison_shared)(uint8_t poison);
     void (*mark)(int mark);
@@ -76,8 +76,7 @@ typedef struct {
     /* Downloads the elements at `indices`. */
     void (*gather)(void *to, const void *from, size_t element_bytes, const int64_t *indices,
                    int64_t count);
-    void (*survey)(const void *data, kp_dtype dtype, int64_t count, uint8_t poison,
-                   kp_survey *survey);
+    void (*scan)(const void *data, kp_dtype dtype, int64_t count, uint8_t poison, kp_scan *scan);
     void (*set_order)(kp_order order, uint64_t seed); /* null on a GPU */
     /* Waits for every stream. Returns the fault, or null. */
     const char *(*finish)(void);

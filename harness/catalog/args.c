@@ -1,7 +1,7 @@
 #include "harness/catalog/args.h"
 
+#include "harness/support/buffer.h"
 #include "harness/support/memory.h"
-#include "harness/tensors/buffer.h"
 
 #include <stdlib.h>
 #include <strings.h>

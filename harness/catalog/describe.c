@@ -1,8 +1,8 @@
 #include "harness/catalog/describe.h"
 
 #include "harness/catalog/args.h"
+#include "harness/support/buffer.h"
 #include "harness/support/memory.h"
-#include "harness/tensors/buffer.h"
 
 static cJSON *add_named(cJSON *array, const char *name)
 {

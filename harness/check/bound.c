@@ -1,6 +1,6 @@
 #include "harness/check/bound.h"
 
-#include "harness/tensors/buffer.h"
+#include "harness/support/buffer.h"
 
 #include <float.h>
 

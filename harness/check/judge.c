@@ -1,8 +1,8 @@
 #include "harness/check/judge.h"
 
-#include "harness/backend/survey.h"
+#include "harness/backend/scan.h"
+#include "harness/support/buffer.h"
 #include "harness/support/integers.h"
-#include "harness/tensors/buffer.h"
 
 #include <float.h>
 #include <stdlib.h>
@@ -68,7 +68,8 @@ static void measure(kp_tally *tally, const kp_rule *rule, const kp_truth *truth,
         tally->truth_squares += square(truth->value);
         if (!rule->exact) {
             const kp_truth errorless = kp_exact(0);
-            tally->keenest = fmax(tally->keenest, fabs(truth->value) / kp_bound(rule, truth));
+            tally->most_value_over_bound =
+                fmax(tally->most_value_over_bound, fabs(truth->value) / kp_bound(rule, truth));
             tally->significant =
                 tally->significant || fabs(truth->value) > 2 * kp_bound(rule, &errorless);
         }
@@ -144,7 +145,7 @@ void kp_tally_merge(kp_tally *tally, const kp_tally *later)
     tally->truth_squares += later->truth_squares;
     tally->total_error_squares += later->total_error_squares;
     tally->total_truth_squares += later->total_truth_squares;
-    tally->keenest = fmax(tally->keenest, later->keenest);
+    tally->most_value_over_bound = fmax(tally->most_value_over_bound, later->most_value_over_bound);
     tally->significant = tally->significant || later->significant;
     for (size_t i = 0; i < later->miss_count; i++)
         if (is_among_worst(tally, later->misses[i].excess))
@@ -209,7 +210,7 @@ cJSON *kp_findings_json(const kp_findings *findings, const kp_instance *instance
         total =
             greater(total, ratio_of_norms(tally->total_error_squares, tally->total_truth_squares));
         if (tally->significant)
-            sharpness = fmax(sharpness, fmin(1 / tally->keenest, FLT_MAX));
+            sharpness = fmax(sharpness, fmin(1 / tally->most_value_over_bound, FLT_MAX));
         compared += tally->compared;
         elements += instance->tensors[t].written ? instance->tensors[t].count : 0;
     }

@@ -19,8 +19,9 @@ typedef struct {
     double worst, max_abs;
     long double error_squares, truth_squares;
     long double total_error_squares, total_truth_squares;
-    double keenest;   /* the greatest |true| / bound: 1 over the least gain error that would fail */
-    bool significant; /* some true value is one that the storage type tells from zero */
+    double most_value_over_bound; /* the greatest |true| / bound: 1 over the least gain error that
+                                     would fail */
+    bool significant;             /* some true value is one that the storage type tells from zero */
     kp_miss misses[KP_WORST_KEPT]; /* the worst first; right elements too, for want of others */
     size_t miss_count;
     /* Where the wrong ones lie. */

@@ -7,7 +7,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
-bool kp_trial_stands(const kp_trial *trial)
+bool kp_trial_still_passes(const kp_trial *trial)
 {
     return trial->verdict != KP_SKIP && !kp_verdict_is_bad(trial->verdict);
 }
@@ -73,25 +73,25 @@ void kp_trial_free(kp_trial *trial)
 kp_status kp_trial_launch(void *closure)
 {
     const kp_trial *trial = closure;
-    const kp_stage *stage = &trial->bench->stage;
-    kp_context context = stage->backend->context;
-    context.workspace = stage->workspace;
+    const kp_buffers *buffers = &trial->fixture->buffers;
+    kp_context context = buffers->backend->context;
+    context.workspace = buffers->workspace;
     context.workspace_bytes = trial->workspace_bytes;
     context.knobs = trial->knobs;
-    return trial->build->launch(stage->args, &context);
+    return trial->build->launch(buffers->args, &context);
 }
 
-bool kp_trial_settle(kp_trial *trial, kp_status status)
+bool kp_trial_synchronize(kp_trial *trial, kp_status status)
 {
-    kp_stage *stage = &trial->bench->stage;
-    const char *fault = stage->backend->finish();
+    kp_buffers *buffers = &trial->fixture->buffers;
+    const char *fault = buffers->backend->finish();
     if (fault)
         return kp_trial_end(trial, KP_CRASH, "the GPU faulted: %s", fault);
 
     kp_error damage;
-    const char *explanation = stage->backend->explain(status);
-    if (!kp_stage_intact(stage, &damage)) {
-        kp_stage_upload(stage);
+    const char *explanation = buffers->backend->explain(status);
+    if (!kp_buffers_intact(buffers, &damage)) {
+        kp_buffers_upload(buffers);
         return kp_trial_end(trial, KP_FAIL, "%s", damage.message);
     }
     if (explanation)
@@ -104,30 +104,30 @@ bool kp_trial_settle(kp_trial *trial, kp_status status)
     return status == KP_OK || kp_trial_end(trial, KP_FAIL, "its launch returned %d", status);
 }
 
-static void compare(const kp_stage *stage, const kp_expected *expected, kp_tally *tally)
+static void compare(const kp_buffers *buffers, const kp_expected *expected, kp_tally *tally)
 {
-    void *got = kp_stage_gather(stage, expected);
-    kp_judge(tally, expected, got, stage->poison);
+    void *got = kp_buffers_gather(buffers, expected);
+    kp_judge(tally, expected, got, buffers->poison);
     free(got);
 }
 
-/* Beyond the sample, the survey has found what is left of the poison, and any other NaN. */
-static void compare_suspects(const kp_stage *stage, const kp_expected *sample,
-                             const kp_survey *survey, kp_tally *tally)
+/* Beyond the sample, the scan has found what is left of the poison, and any other NaN. */
+static void compare_suspects(const kp_buffers *buffers, const kp_expected *sample,
+                             const kp_scan *scan, kp_tally *tally)
 {
-    int64_t indices[2 * KP_SURVEY_PLACES];
+    int64_t indices[2 * KP_SCAN_PLACES];
     int64_t count = 0;
-    const kp_places *lists[] = {&survey->poisoned, &survey->nonfinite};
+    const kp_places *lists[] = {&scan->poisoned, &scan->nonfinite};
     for (size_t l = 0; l < KP_COUNT(lists); l++)
-        for (size_t i = 0; i < lists[l]->noted && i < KP_SURVEY_PLACES; i++)
+        for (size_t i = 0; i < lists[l]->noted && i < KP_SCAN_PLACES; i++)
             indices[count++] = lists[l]->at[i];
 
     kp_expected others;
     kp_error ignored;
-    if (kp_expect_others(&others, stage->instance, sample, indices, count, &ignored)) {
+    if (kp_expect_others(&others, buffers->instance, sample, indices, count, &ignored)) {
         /* They join the tally only if one is wrong, so that figures do not depend on the poison. */
         kp_tally with_others = *tally;
-        compare(stage, &others, &with_others);
+        compare(buffers, &others, &with_others);
         if (with_others.wrong > tally->wrong)
             *tally = with_others;
     }
@@ -137,16 +137,16 @@ static void compare_suspects(const kp_stage *stage, const kp_expected *sample,
 static const kp_defect *applicable_defect(const kp_trial *trial)
 {
     for (size_t i = 0; i < trial->impl->defect_count; i++)
-        if (trial->impl->defects[i].applies(trial->bench->stage.instance->args))
+        if (trial->impl->defects[i].applies(trial->fixture->buffers.instance->args))
             return &trial->impl->defects[i];
     return NULL;
 }
 
-bool kp_trial_rule(kp_trial *trial, const kp_findings *findings, const char *when)
+bool kp_trial_final_verdict(kp_trial *trial, const kp_findings *findings, const char *when)
 {
-    const kp_stage *stage = &trial->bench->stage;
+    const kp_buffers *buffers = &trial->fixture->buffers;
     /* A wrong value may equal the finite poison by chance, but no arithmetic gives all ones. */
-    const bool unwritten = stage->poison == KP_POISON_NAN && kp_unwritten_count(findings) > 0;
+    const bool unwritten = buffers->poison == KP_POISON_NAN && kp_unwritten_count(findings) > 0;
     const kp_defect *defect = unwritten ? NULL : applicable_defect(trial);
     const double declared = trial->build->approximate;
     const double error = kp_relative_error(findings);
@@ -162,7 +162,7 @@ bool kp_trial_rule(kp_trial *trial, const kp_findings *findings, const char *whe
         return true;
     }
     trial->findings = *findings;
-    char *wrong = kp_describe_wrong(findings, stage->instance);
+    char *wrong = kp_describe_wrong(findings, buffers->instance);
     if (declared > 0)
         kp_append(&wrong, "; its relative error is %.2g, and it declares %.2g", error, declared);
     kp_trial_end(trial, KP_FAIL, "%s%s", when, wrong);
@@ -187,38 +187,38 @@ static bool has_one_answer(const kp_expected *sample)
 
 bool kp_trial_judge(kp_trial *trial, const char *when)
 {
-    const kp_stage *stage = &trial->bench->stage;
-    const kp_instance *instance = stage->instance;
+    const kp_buffers *buffers = &trial->fixture->buffers;
+    const kp_instance *instance = buffers->instance;
     const bool first = !trial->judged;
     kp_findings findings = trial->findings;
     const char *unsteady = NULL;
     bool changed = false;
     for (size_t t = 0; t < instance->op->tensor_count; t++) {
         const kp_host_tensor *tensor = &instance->tensors[t];
-        const kp_expected *sample = &trial->bench->expected[t];
+        const kp_expected *sample = &trial->fixture->expected[t];
         if (!tensor->written)
             continue;
-        kp_survey survey;
-        stage->backend->survey(stage->placed[t], tensor->dtype, tensor->count, stage->poison,
-                               &survey);
+        kp_scan scan;
+        buffers->backend->scan(buffers->placed[t], tensor->dtype, tensor->count, buffers->poison,
+                               &scan);
         if (first)
-            trial->digests[t] = survey.digest;
-        else if (survey.digest == trial->digests[t])
+            trial->digests[t] = scan.digest;
+        else if (scan.digest == trial->digests[t])
             continue;
         else if (trial->build->deterministic || has_one_answer(sample))
             unsteady = instance->op->tensors[t].name;
         changed = true;
         findings.of[t] = (kp_tally){0};
-        compare(stage, sample, &findings.of[t]);
+        compare(buffers, sample, &findings.of[t]);
         if (sample->count < tensor->count)
-            compare_suspects(stage, sample, &survey, &findings.of[t]);
+            compare_suspects(buffers, sample, &scan, &findings.of[t]);
     }
     trial->judged = true;
     if (first || worst_of(&findings) > worst_of(&trial->findings))
         trial->findings = findings;
 
     /* The same bits get the same ruling, and a defect's predicate may scan every input. */
-    if (changed && kp_wrong_count(&findings) > 0 && !kp_trial_rule(trial, &findings, when))
+    if (changed && kp_wrong_count(&findings) > 0 && !kp_trial_final_verdict(trial, &findings, when))
         return false;
     /* An integer output may be wrong in changing ways only where a defect says so. */
     if (unsteady && (trial->build->deterministic || trial->verdict == KP_PASS))
@@ -231,12 +231,12 @@ bool kp_trial_judge(kp_trial *trial, const char *when)
 
 bool kp_trial_run(kp_trial *trial, uint8_t poison, kp_order order)
 {
-    kp_stage *stage = &trial->bench->stage;
-    const kp_backend *backend = stage->backend;
-    kp_stage_arm(stage, trial->workspace_bytes, poison);
+    kp_buffers *buffers = &trial->fixture->buffers;
+    const kp_backend *backend = buffers->backend;
+    kp_buffers_poison(buffers, trial->workspace_bytes, poison);
     if (backend->set_order)
-        backend->set_order(order, stage->instance->seed);
-    if (backend->gpu && !stage->exact)
+        backend->set_order(order, buffers->instance->seed);
+    if (backend->gpu && !buffers->exact)
         backend->gpu->poison_shared(poison);
     backend->finish();
 
@@ -248,24 +248,24 @@ bool kp_trial_run(kp_trial *trial, uint8_t poison, kp_order order)
     kp_range_pop(backend);
     trial->seconds = kp_now() - start;
     free(range);
-    return kp_trial_settle(trial, status);
+    return kp_trial_synchronize(trial, status);
 }
 
 /* Records a launch without running it. Whatever changes all the same was sent to another stream. */
 static bool stays_on_stream(kp_trial *trial)
 {
-    kp_stage *stage = &trial->bench->stage;
-    kp_stage_arm(stage, trial->workspace_bytes, KP_POISON_NAN);
-    const uint64_t before = kp_stage_digest(stage);
+    kp_buffers *buffers = &trial->fixture->buffers;
+    kp_buffers_poison(buffers, trial->workspace_bytes, KP_POISON_NAN);
+    const uint64_t before = kp_buffers_digest(buffers);
     trial->kernels = cJSON_CreateArray();
-    const bool recorded = stage->backend->gpu->record(kp_trial_launch, trial, trial->kernels);
-    if (!kp_trial_settle(trial, KP_OK))
+    const bool recorded = buffers->backend->gpu->record(kp_trial_launch, trial, trial->kernels);
+    if (!kp_trial_synchronize(trial, KP_OK))
         return false;
     if (!recorded)
         return kp_trial_end(trial, KP_FAIL,
                             "it waits for the GPU or allocates: use the workspace "
                             "and context->stream, or declare .synchronises = true");
-    return kp_stage_digest(stage) == before || kp_trial_end(trial, KP_FAIL, KP_OTHER_STREAM);
+    return kp_buffers_digest(buffers) == before || kp_trial_end(trial, KP_FAIL, KP_OTHER_STREAM);
 }
 
 static bool passes_again(const kp_trial *failed, uint8_t poison)
@@ -293,8 +293,8 @@ static void explain_later_failure(kp_trial *trial, uint8_t poison, kp_order orde
 
 bool kp_trial_check(kp_trial *trial)
 {
-    const kp_stage *stage = &trial->bench->stage;
-    const bool gpu = stage->backend->gpu != NULL;
+    const kp_buffers *buffers = &trial->fixture->buffers;
+    const bool gpu = buffers->backend->gpu != NULL;
     for (kp_order launch = KP_FORWARD; launch <= (gpu ? KP_REVERSE : KP_SHUFFLED); launch++) {
         const uint8_t poison = launch == KP_REVERSE ? KP_POISON_FINITE : KP_POISON_NAN;
         const kp_order order = gpu ? KP_FORWARD : launch;
@@ -306,7 +306,7 @@ bool kp_trial_check(kp_trial *trial)
             explain_later_failure(trial, poison, order);
         return false;
     }
-    return !gpu || stage->exact || trial->build->synchronises || stays_on_stream(trial);
+    return !gpu || buffers->exact || trial->build->synchronises || stays_on_stream(trial);
 }
 
 cJSON *kp_knobs_json(const kp_impl *impl, const int32_t *knobs)

@@ -2,8 +2,8 @@
 #ifndef HARNESS_CHECK_TRIAL_H
 #define HARNESS_CHECK_TRIAL_H
 
+#include "harness/check/buffers.h"
 #include "harness/check/judge.h"
-#include "harness/check/stage.h"
 #include "harness/results/results.h"
 
 /* All ones is a NaN in every floating-point type. The other is a large finite number, which shows
@@ -12,9 +12,9 @@ enum { KP_POISON_NAN = 0xFF, KP_POISON_FINITE = 0x7B };
 
 /* What the variants of a case share. */
 typedef struct {
-    kp_stage stage;
+    kp_buffers buffers;
     kp_expected expected[KP_MAX_TENSORS];
-} kp_bench;
+} kp_fixture;
 
 typedef struct {
     const kp_impl *impl;
@@ -30,7 +30,7 @@ typedef struct {
     uint64_t digests[KP_MAX_TENSORS];
     double seconds; /* that its last launch took, by the host's clock */
     cJSON *kernels;
-    kp_bench *bench;
+    kp_fixture *fixture;
 } kp_trial;
 
 /* Asks the variant whether it takes the case under these knobs, and for its workspace; the
@@ -40,22 +40,23 @@ void kp_trial_start(kp_trial *trial, const kp_impl *impl, const int32_t *knobs,
 void kp_trial_free(kp_trial *trial);
 
 /* Its output is right, or wrong in a declared way: it may be timed. */
-bool kp_trial_stands(const kp_trial *trial);
+bool kp_trial_still_passes(const kp_trial *trial);
 /* Ends it with this verdict. Returns false. */
 bool kp_trial_end(kp_trial *trial, kp_verdict verdict, const char *format, ...) KP_PRINTF(3);
 
-/* Queues one launch on trial->bench. It takes the trial as `void *`, to serve as a kp_launcher. */
+/* Queues one launch on trial->fixture. It takes the trial as `void *`, to serve as a kp_launcher.
+ */
 kp_status kp_trial_launch(void *closure);
 
 /* The rest return whether the trial still stands. */
 
 /* Waits for launches that returned `status`, and looks at everything but the outputs. */
-bool kp_trial_settle(kp_trial *trial, kp_status status);
+bool kp_trial_synchronize(kp_trial *trial, kp_status status);
 /* Judges the outputs. `when` goes before the reason of a failure. */
 bool kp_trial_judge(kp_trial *trial, const char *when);
 /* Decides what wrong elements mean: a known defect, a declared approximation, or a failure. */
-bool kp_trial_rule(kp_trial *trial, const kp_findings *findings, const char *when);
-/* Arms the stage, launches once and settles. */
+bool kp_trial_final_verdict(kp_trial *trial, const kp_findings *findings, const char *when);
+/* Arms the buffers, launches once and settles. */
 bool kp_trial_run(kp_trial *trial, uint8_t poison, kp_order order);
 /* The whole check: several launches, under different poisons and orders. */
 bool kp_trial_check(kp_trial *trial);

@@ -3,7 +3,7 @@
 #include "harness/cli/commands.h"
 #include "harness/cli/shared_options.h"
 #include "harness/run/filter.h"
-#include "harness/tensors/buffer.h"
+#include "harness/support/buffer.h"
 
 #include <stdlib.h>
 

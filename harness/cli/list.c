@@ -2,7 +2,7 @@
 #include "harness/catalog/describe.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/shared_options.h"
-#include "harness/report/table.h"
+#include "harness/terminal/table.h"
 
 #include <stdlib.h>
 

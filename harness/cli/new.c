@@ -1,7 +1,7 @@
 /* kernproof new: writes a plugin to start from. */
-#include "harness/catalog/starter.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/options.h"
+#include "harness/plugin/starter.h"
 #include "harness/support/files.h"
 
 #include <ctype.h>

@@ -1,7 +1,7 @@
 #include "harness/cli/commands.h"
 
 #include "harness/cli/options.h"
-#include "harness/report/manual.h"
+#include "harness/figures/manual.h"
 #include "harness/report/report.h"
 #include "harness/run/filter.h"
 #include "harness/support/files.h"

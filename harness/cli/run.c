@@ -2,11 +2,11 @@
 #include "harness/cli/baseline.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/shared_options.h"
-#include "harness/report/audit_table.h"
 #include "harness/report/report.h"
-#include "harness/report/table.h"
 #include "harness/run/channel.h"
 #include "harness/run/record.h"
+#include "harness/terminal/audit_table.h"
+#include "harness/terminal/table.h"
 
 #include <stdlib.h>
 

@@ -3,8 +3,8 @@
 #include "harness/check/pattern.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/shared_options.h"
-#include "harness/report/table.h"
-#include "harness/tensors/buffer.h"
+#include "harness/support/buffer.h"
+#include "harness/terminal/table.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* CSV with a header and a line a row. */
-#include "harness/export/escape.h"
 #include "harness/export/export.h"
+#include "harness/format/escape.h"
 #include "harness/results/keys.h"
 
 #include <math.h>

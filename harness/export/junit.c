@@ -1,6 +1,6 @@
 /* JUnit XML: a test a row, under the row's unique name. */
 #include "harness/export/export.h"
-#include "harness/report/html.h"
+#include "harness/format/html.h"
 #include "harness/results/keys.h"
 
 #include <math.h>

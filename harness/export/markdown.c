@@ -1,6 +1,6 @@
 /* GitHub's and GitLab's Markdown, short enough for a comment on a pull request. */
-#include "harness/export/escape.h"
 #include "harness/export/export.h"
+#include "harness/format/escape.h"
 #include "harness/results/environment.h"
 #include "harness/results/keys.h"
 #include "harness/support/draft.h"

@@ -1,8 +1,8 @@
-/* Builds the picks file from the contests. */
+/* Builds the picks file from the rankings. */
 #include "harness/pick/pick.h"
 
-#include "harness/pick/contest.h"
 #include "harness/pick/knobs.h"
+#include "harness/pick/ranking.h"
 #include "harness/support/memory.h"
 
 #include <math.h>
@@ -50,10 +50,10 @@ static const kp_row *failure_of(const kp_measurement *winner, const kp_points *p
     return NULL;
 }
 
-static void add_pick(cJSON *list, const kp_contest *contest, const kp_points *points,
+static void add_pick(cJSON *list, const kp_ranking *ranking, const kp_points *points,
                      const cJSON *knobs, double from, double to)
 {
-    const kp_candidate *winner = contest->winner;
+    const kp_candidate *winner = ranking->winner;
     cJSON *json = add_point(list, winner->first);
     cJSON *range = kp_json_child(json, "range");
     cJSON_AddNumberToObject(range, "from", from);
@@ -67,27 +67,27 @@ static void add_pick(cJSON *list, const kp_contest *contest, const kp_points *po
     kp_json_set_figure(json, "total_rel_l2", winner->error);
     cJSON_AddBoolToObject(json, "deterministic", winner->deterministic);
     cJSON_AddNumberToObject(json, "workspace_bytes", winner->workspace_bytes);
-    cJSON_AddBoolToObject(json, "tie", contest->tie);
-    if (contest->runner_up) {
+    cJSON_AddBoolToObject(json, "tie", ranking->tie);
+    if (ranking->runner_up) {
         cJSON *second = kp_json_child(json, "runner_up");
-        name_candidate(second, contest->runner_up);
-        kp_json_set_figure(second, "median_us", contest->runner_up->median_us);
-        kp_json_set_figure(json, "margin", contest->runner_up->median_us / winner->median_us - 1);
+        name_candidate(second, ranking->runner_up);
+        kp_json_set_figure(second, "median_us", ranking->runner_up->median_us);
+        kp_json_set_figure(json, "margin", ranking->runner_up->median_us / winner->median_us - 1);
     }
     const kp_row *failure = failure_of(winner->first, points);
     if (failure)
         cJSON_AddStringToObject(json, "failed_case", failure->case_name);
 }
 
-static void add_unpicked(cJSON *list, const kp_contest *contest)
+static void add_unpicked(cJSON *list, const kp_ranking *ranking)
 {
     cJSON *excluded =
-        cJSON_AddArrayToObject(add_point(list, contest->candidates->first), "excluded");
-    for (size_t i = 0; i < contest->count; i++) {
+        cJSON_AddArrayToObject(add_point(list, ranking->candidates->first), "excluded");
+    for (size_t i = 0; i < ranking->count; i++) {
         cJSON *json = kp_allocated(cJSON_CreateObject());
         cJSON_AddItemToArray(excluded, json);
-        name_candidate(json, &contest->candidates[i]);
-        cJSON_AddStringToObject(json, "reason", contest->candidates[i].excluded);
+        name_candidate(json, &ranking->candidates[i]);
+        cJSON_AddStringToObject(json, "reason", ranking->candidates[i].excluded);
     }
 }
 
@@ -131,23 +131,23 @@ static cJSON *describe(const kp_points *points, const kp_constraints *constraint
     cJSON *document = new_document(constraints);
     cJSON *picks = cJSON_AddArrayToObject(document, "picks");
     cJSON *unpicked = cJSON_AddArrayToObject(document, "unpicked");
-    kp_contest *contests = kp_alloc(points->count, sizeof *contests);
+    kp_ranking *rankings = kp_alloc(points->count, sizeof *rankings);
     for (size_t i = 0; i < points->count; i++)
-        contests[i] = kp_hold_contest(&points->items[i], constraints);
+        rankings[i] = kp_rank_variants(&points->items[i], constraints);
 
     double from = 0;
     for (size_t i = 0; i < points->count; i++) {
         const bool last = !neighbour(points, i, true);
-        const double to = last ? (double)INFINITY : kp_last_size(&contests[i], &contests[i + 1]);
-        if (contests[i].winner)
-            add_pick(picks, &contests[i], points,
-                     knobs_for(contests[i].winner->first, points, i, constraints), from, to);
+        const double to = last ? (double)INFINITY : kp_last_size(&rankings[i], &rankings[i + 1]);
+        if (rankings[i].winner)
+            add_pick(picks, &rankings[i], points,
+                     knobs_for(rankings[i].winner->first, points, i, constraints), from, to);
         else
-            add_unpicked(unpicked, &contests[i]);
+            add_unpicked(unpicked, &rankings[i]);
         from = last ? 0 : to + 1;
-        kp_contest_free(&contests[i]);
+        kp_ranking_free(&rankings[i]);
     }
-    free(contests);
+    free(rankings);
     return document;
 }
 

@@ -1,7 +1,7 @@
 /* The top of the page: what passed, what failed, and which variant is fastest. */
 #include "harness/report/sections.h"
 
-#include "harness/report/units.h"
+#include "harness/format/units.h"
 #include "harness/support/memory.h"
 
 #include <math.h>

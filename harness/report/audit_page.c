@@ -1,8 +1,8 @@
 /* An audit's tables: the dtypes side by side, and each row's errors in ulps. */
 #include "harness/report/sections.h"
 
-#include "harness/report/dtype_lines.h"
-#include "harness/report/units.h"
+#include "harness/format/units.h"
+#include "harness/summary/dtype_lines.h"
 #include "harness/support/memory.h"
 
 #include <stdlib.h>

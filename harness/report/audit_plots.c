@@ -1,8 +1,8 @@
 /* An audit's plots of one operation: histograms, error against an option or the input, and maps. */
 #include "harness/report/sections.h"
 
-#include "harness/report/dtype_lines.h"
-#include "harness/report/units.h"
+#include "harness/format/units.h"
+#include "harness/summary/dtype_lines.h"
 #include "harness/support/memory.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "harness/report/cells.h"
 
-#include "harness/report/html.h"
-#include "harness/report/units.h"
+#include "harness/format/html.h"
+#include "harness/format/units.h"
 
 #include <math.h>
 #include <stdlib.h>

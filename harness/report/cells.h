@@ -2,7 +2,7 @@
 #ifndef HARNESS_REPORT_CELLS_H
 #define HARNESS_REPORT_CELLS_H
 
-#include "harness/report/machines.h"
+#include "harness/summary/machines.h"
 
 #include <stdio.h>
 

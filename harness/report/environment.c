@@ -1,7 +1,7 @@
 /* The foot of the page: what is needed to repeat the run, and the limits that it measured. */
 #include "harness/report/sections.h"
 
-#include "harness/report/facts.h"
+#include "harness/summary/facts.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,9 @@
 /* One machine's rows by commit: the lasting steps, then each case's time and error. */
 #include "harness/report/sections.h"
 
-#include "harness/report/steps.h"
-#include "harness/report/units.h"
+#include "harness/format/units.h"
 #include "harness/results/environment.h"
+#include "harness/summary/steps.h"
 #include "harness/support/memory.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
  */
 #include "harness/report/sections.h"
 
-#include "harness/report/units.h"
+#include "harness/format/units.h"
 #include "harness/support/memory.h"
 #include "harness/support/statistics.h"
 

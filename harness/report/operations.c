@@ -1,7 +1,7 @@
 /* A section for each operation: its rows, then its plots. */
 #include "harness/report/sections.h"
 
-#include "harness/report/units.h"
+#include "harness/format/units.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "harness/report/page.h"
 
-#include "harness/report/gnuplot.h"
+#include "harness/plot/gnuplot.h"
 #include "harness/support/files.h"
 #include "harness/support/memory.h"
 

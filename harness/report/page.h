@@ -2,8 +2,8 @@
 #ifndef HARNESS_REPORT_PAGE_H
 #define HARNESS_REPORT_PAGE_H
 
-#include "harness/report/chart.h"
-#include "harness/report/html.h"
+#include "harness/format/html.h"
+#include "harness/plot/chart.h"
 #include "harness/support/draft.h"
 
 typedef struct {

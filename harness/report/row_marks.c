@@ -1,6 +1,6 @@
 #include "harness/report/row_marks.h"
 
-#include "harness/report/units.h"
+#include "harness/format/units.h"
 
 #include <stdlib.h>
 #include <string.h>

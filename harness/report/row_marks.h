@@ -3,7 +3,7 @@
 #ifndef HARNESS_REPORT_ROW_MARKS_H
 #define HARNESS_REPORT_ROW_MARKS_H
 
-#include "harness/report/outline.h"
+#include "harness/summary/outline.h"
 
 /* Adds `item` for the row, and what it needs to the legend. Unless the item has a text, it gives
  * the row's verdict and figures on hover. Returns whether the axes have a place for it. */

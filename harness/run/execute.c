@@ -2,10 +2,10 @@
 
 #include "harness/audit/audit.h"
 #include "harness/audit/sweep.h"
-#include "harness/check/sequel.h"
+#include "harness/check/second_inputs.h"
 #include "harness/run/knobs.h"
+#include "harness/support/buffer.h"
 #include "harness/support/memory.h"
-#include "harness/tensors/buffer.h"
 #include "harness/timing/tune.h"
 
 #include <stdlib.h>
@@ -22,8 +22,8 @@ typedef struct {
     const kp_job *job;
     kp_sources sources;
     kp_instance instance;
-    kp_bench bench;
-    kp_sequel sequel;
+    kp_fixture fixture;
+    kp_second_inputs second;
     entrant *entrants; /* those that take the case */
     size_t count;
     size_t most_workspace;
@@ -52,7 +52,7 @@ static bool is_timed(const execution *x)
     return kp_is_timed(x->executor->settings) && !x->job->sweep;
 }
 
-static bool has_sequel(const execution *x)
+static bool has_second_inputs(const execution *x)
 {
     return x->executor->settings->mode == KP_CHECK && !x->executor->names->inputs.count &&
            x->instance.op->cases[x->job->use_case].uses & KP_SMOKE;
@@ -77,7 +77,7 @@ static void enter(execution *x, const kp_impl *impl)
         if (e->trial.workspace_bytes > x->most_workspace)
             x->most_workspace = e->trial.workspace_bytes;
     }
-    e->trial.bench = &x->bench;
+    e->trial.fixture = &x->fixture;
     if (e->trial.verdict != KP_SKIP) {
         x->count++;
         return;
@@ -102,20 +102,21 @@ static bool set_up(execution *x, kp_error *error)
     if (x->count == 0)
         return true;
 
-    x->bench.stage = (kp_stage){.backend = backend,
-                                .instance = &x->instance,
-                                .misaligned = op->cases[x->job->use_case].misaligned,
-                                .exact = executor->settings->sanitizer};
-    if (!kp_stage_fits(backend, &x->instance, x->most_workspace, error) ||
+    x->fixture.buffers = (kp_buffers){.backend = backend,
+                                      .instance = &x->instance,
+                                      .misaligned = op->cases[x->job->use_case].misaligned,
+                                      .exact = executor->settings->sanitizer};
+    if (!kp_buffers_fits(backend, &x->instance, x->most_workspace, error) ||
         !kp_instance_fill(&x->instance, &x->sources, error) ||
-        !kp_stage_open(&x->bench.stage, x->most_workspace, error))
+        !kp_buffers_open(&x->fixture.buffers, x->most_workspace, error))
         return false;
     const bool sampled = executor->settings->mode != KP_EVAL && !x->job->sweep;
     for (size_t t = 0; sampled && t < op->tensor_count; t++)
         if (x->instance.tensors[t].written &&
-            !kp_expect_sample(&x->bench.expected[t], &x->instance, t, error))
+            !kp_expect_sample(&x->fixture.expected[t], &x->instance, t, error))
             return false;
-    if (has_sequel(x) && !kp_sequel_make(&x->sequel, &x->instance, &x->job->values, error))
+    if (has_second_inputs(x) &&
+        !kp_second_inputs_make(&x->second, &x->instance, &x->job->values, error))
         return false;
     const char *fault = backend->finish();
     return !fault ||
@@ -135,7 +136,7 @@ static bool write_outputs(const execution *x, kp_error *error)
         void *data = kp_buffer(tensor->bytes);
         if (!data)
             return kp_fail(error, KP_EXIT_MACHINE, "the host has no room for %s", path);
-        x->executor->backend->download(data, x->bench.stage.placed[t], tensor->bytes);
+        x->executor->backend->download(data, x->fixture.buffers.placed[t], tensor->bytes);
         ok = kp_npy_write(path, &tensor->shape, tensor->dtype, data, error);
         free(data);
     }
@@ -158,7 +159,7 @@ static bool try_alone(execution *x, entrant *e, kp_error *error)
         return true;
     }
 
-    const bool stands = kp_trial_check(trial) && kp_sequel_check(&x->sequel, trial);
+    const bool stands = kp_trial_check(trial) && kp_second_inputs_check(&x->second, trial);
     if (settings->mode == KP_AUDIT && trial->judged && trial->verdict != KP_CRASH)
         e->audit = kp_audit(trial, watcher);
     if (!stands || !is_timed(x))
@@ -180,7 +181,7 @@ static void time_together(execution *x)
     entrant *timed[KP_MAX_VARIANTS];
     size_t count = 0;
     for (entrant *e = x->entrants; e < x->entrants + x->count; e++) {
-        if (!kp_trial_stands(&e->trial))
+        if (!kp_trial_still_passes(&e->trial))
             continue;
         timings[count] = (kp_timing){.trial = &e->trial};
         timed[count++] = e;
@@ -194,7 +195,7 @@ static void time_together(execution *x)
         announce(x, NULL);
     const kp_work work = finished && count ? kp_instance_work(&x->instance) : (kp_work){0};
     for (size_t i = 0; i < count; i++) {
-        if (finished && kp_trial_stands(&timed[i]->trial))
+        if (finished && kp_trial_still_passes(&timed[i]->trial))
             report(x, timed[i], kp_timing_json(&timings[i], &work, executor->environment));
         else if (finished || timed[i]->trial.verdict == KP_CRASH)
             report(x, timed[i], NULL);
@@ -211,7 +212,7 @@ static bool run_entrants(execution *x, kp_error *error)
         announce(x, e->trial.impl);
         ok = try_alone(x, e, error);
         crashed = e->trial.verdict == KP_CRASH;
-        if (ok && !(is_timed(x) && kp_trial_stands(&e->trial)))
+        if (ok && !(is_timed(x) && kp_trial_still_passes(&e->trial)))
             report(x, e, NULL);
     }
     kp_range_pop(x->executor->backend);
@@ -243,9 +244,9 @@ bool kp_execute(const kp_executor *executor, const kp_job *job, kp_error *error)
     }
     free(x.entrants);
     for (size_t t = 0; t < KP_MAX_TENSORS; t++)
-        kp_expected_free(&x.bench.expected[t]);
-    kp_stage_close(&x.bench.stage);
-    kp_sequel_free(&x.sequel);
+        kp_expected_free(&x.fixture.expected[t]);
+    kp_buffers_close(&x.fixture.buffers);
+    kp_second_inputs_free(&x.second);
     kp_instance_free(&x.instance);
     kp_sources_close(&x.sources);
     return ok;

@@ -7,7 +7,7 @@
 static void add(kp_axes *axes, size_t p, double value, int64_t tile)
 {
     axes->choices[p] = kp_grow(axes->choices[p], axes->counts[p], sizeof *axes->choices[p]);
-    axes->choices[p][axes->counts[p]++] = (kp_choice){value, tile};
+    axes->choices[p][axes->counts[p]++] = (kp_axis_value){value, tile};
 }
 
 static void add_tiles(kp_axes *axes, const kp_op *op, size_t p)
@@ -122,7 +122,7 @@ int64_t kp_axes_pick(const kp_axes *axes, const kp_op *op, size_t number, kp_val
     for (size_t p = op->param_count; p-- > 0;) {
         if (!axes->counts[p])
             continue;
-        const kp_choice *choice = &axes->choices[p][number % axes->counts[p]];
+        const kp_axis_value *choice = &axes->choices[p][number % axes->counts[p]];
         number /= axes->counts[p];
         values->of[p] = choice->value;
         tile = choice->tile ? choice->tile : tile;

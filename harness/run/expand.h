@@ -9,11 +9,11 @@ enum { KP_MAX_COMBINATIONS = 20000 };
 typedef struct {
     double value;
     int64_t tile; /* if not zero: it is meant only for the variants with this tile */
-} kp_choice;
+} kp_axis_value;
 
 /* Start it zeroed: every parameter then has its default alone. */
 typedef struct {
-    kp_choice *choices[KP_MAX_PARAMS];
+    kp_axis_value *choices[KP_MAX_PARAMS];
     size_t counts[KP_MAX_PARAMS];
 } kp_axes;
 

@@ -1,6 +1,5 @@
 #include "harness/run/record.h"
 
-#include "harness/report/table.h"
 #include "harness/run/replay.h"
 #include "harness/run/shrink.h"
 #include "harness/support/clock.h"
@@ -8,6 +7,7 @@
 #include "harness/support/process.h"
 #include "harness/support/progress.h"
 #include "harness/support/version.h"
+#include "harness/terminal/table.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "harness/run/session.h"
 
-#include "harness/catalog/plugin.h"
+#include "harness/plugin/plugin.h"
 #include "harness/run/execute.h"
 #include "harness/support/digest.h"
 #include "harness/support/utf8.h"

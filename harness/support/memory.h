@@ -1,5 +1,5 @@
 /* Allocation for bookkeeping. If even that fails the program stops, with exit code 3. Tensors,
- * whose size the user chooses, come from harness/tensors/buffer.h and can be refused. */
+ * whose size the user chooses, come from harness/support/buffer.h and can be refused. */
 #ifndef HARNESS_SUPPORT_MEMORY_H
 #define HARNESS_SUPPORT_MEMORY_H
 

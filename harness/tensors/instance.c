@@ -1,7 +1,7 @@
 #include "harness/tensors/instance.h"
 
+#include "harness/support/buffer.h"
 #include "harness/support/digest.h"
-#include "harness/tensors/buffer.h"
 
 #include <stdlib.h>
 

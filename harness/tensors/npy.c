@@ -1,7 +1,7 @@
 #include "harness/tensors/npy.h"
 
 #include "harness/catalog/args.h"
-#include "harness/tensors/buffer.h"
+#include "harness/support/buffer.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 #include "harness/tensors/sources.h"
 
+#include "harness/support/buffer.h"
 #include "harness/support/digest.h"
 #include "harness/support/utf8.h"
-#include "harness/tensors/buffer.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 #include "harness/support/clock.h"
 #include "harness/support/memory.h"
 #include "harness/support/statistics.h"
-#include "harness/timing/floor.h"
+#include "harness/timing/roofline.h"
 
 #include <stdlib.h>
 
@@ -18,21 +18,21 @@ static const double SHORT_SECONDS = 0.002; /* under it, a launch is worth a warm
 
 static kp_status queue_sample(kp_trial *trial, const kp_timing_plan *plan, int number, bool last)
 {
-    kp_stage *stage = &trial->bench->stage;
-    const kp_gpu *gpu = stage->backend->gpu;
+    kp_buffers *buffers = &trial->fixture->buffers;
+    const kp_gpu *gpu = buffers->backend->gpu;
     /* The launch whose output will be judged must not find the right answer lying there. Poisoning
      * would disturb a warm cache, so there an extra, untimed launch is judged. */
-    if (last && !plan->warm && !stage->exact)
-        kp_stage_arm(stage, trial->workspace_bytes, KP_POISON_NAN);
+    if (last && !plan->warm && !buffers->exact)
+        kp_buffers_poison(buffers, trial->workspace_bytes, KP_POISON_NAN);
     else
-        kp_stage_restore(stage);
+        kp_buffers_restore(buffers);
     if (!plan->warm)
-        gpu->empty_cache();
+        gpu->flush_l2();
     gpu->mark(2 * number);
     const kp_status status = kp_trial_launch(trial);
     /* Its streams are not known, so all of them count. */
     if (trial->build->synchronises)
-        stage->backend->finish();
+        buffers->backend->finish();
     gpu->mark(2 * number + 1);
     return status;
 }
@@ -40,27 +40,27 @@ static kp_status queue_sample(kp_trial *trial, const kp_timing_plan *plan, int n
 bool kp_sample(kp_timing *timing, const kp_timing_plan *plan, size_t count)
 {
     kp_trial *trial = timing->trial;
-    kp_stage *stage = &trial->bench->stage;
-    const kp_gpu *gpu = stage->backend->gpu;
+    kp_buffers *buffers = &trial->fixture->buffers;
+    const kp_gpu *gpu = buffers->backend->gpu;
     const int discarded = plan->warm || trial->seconds < SHORT_SECONDS;
     const int launches = discarded + (count < BATCH ? (int)count : BATCH);
 
     timing->unheld = timing->unheld || trial->build->synchronises;
-    kp_stage_arm(stage, trial->workspace_bytes, KP_POISON_NAN);
+    kp_buffers_poison(buffers, trial->workspace_bytes, KP_POISON_NAN);
     const bool held = !timing->unheld;
     if (held)
-        gpu->hold();
+        gpu->block_stream();
     kp_status status = KP_OK;
     for (int i = 0; i < launches && status == KP_OK; i++)
         status = queue_sample(trial, plan, i, i == launches - 1);
-    if (plan->warm && !stage->exact && status == KP_OK) {
-        kp_stage_arm(stage, trial->workspace_bytes, KP_POISON_NAN);
+    if (plan->warm && !buffers->exact && status == KP_OK) {
+        kp_buffers_poison(buffers, trial->workspace_bytes, KP_POISON_NAN);
         status = kp_trial_launch(trial);
     }
     if (!gpu->release() && held)
         timing->unheld = true;
     const bool throttled = gpu->throttled();
-    if (!kp_trial_settle(trial, status) || !kp_trial_judge(trial, "in the timed launches, "))
+    if (!kp_trial_synchronize(trial, status) || !kp_trial_judge(trial, "in the timed launches, "))
         return false;
 
     for (int i = discarded; i < launches; i++) {
@@ -104,9 +104,9 @@ bool kp_time_rounds(kp_timing *timings, size_t count, const kp_timing_plan *plan
 {
     size_t order[KP_MAX_VARIANTS] = {0};
     for (int round = 0; count && round < KP_ROUNDS; round++) {
-        kp_stage *stage = &timings[0].trial->bench->stage;
-        const uint64_t seed = kp_random_bits(stage->instance->seed, round);
-        kp_stage_move(stage, seed);
+        kp_buffers *buffers = &timings[0].trial->fixture->buffers;
+        const uint64_t seed = kp_random_bits(buffers->instance->seed, round);
+        kp_buffers_move(buffers, seed);
         for (size_t i = 0; i < count; i++) {
             const size_t other = (size_t)kp_random_below(~seed, (int64_t)i, (int64_t)i + 1);
             order[i] = order[other];
@@ -114,7 +114,7 @@ bool kp_time_rounds(kp_timing *timings, size_t count, const kp_timing_plan *plan
         }
         for (size_t i = 0; i < count; i++) {
             kp_timing *timing = &timings[order[i]];
-            if (kp_trial_stands(timing->trial))
+            if (kp_trial_still_passes(timing->trial))
                 time_round(timing, plan, round, watcher);
             if (timing->trial->verdict == KP_CRASH)
                 return false;
@@ -144,7 +144,7 @@ cJSON *kp_timing_json(const kp_timing *timing, const kp_work *work, const cJSON 
     kp_json_set(time, "median_us", duration(estimate.median));
     kp_json_set(time, "low_us", duration(estimate.low));
     kp_json_set(time, "high_us", duration(estimate.high));
-    kp_add_floor(time, estimate.median, work, environment);
+    kp_add_roofline(time, estimate.median, work, environment);
     cJSON_AddBoolToObject(time, "held", !timing->unheld);
     cJSON_AddNumberToObject(time, "throttled", (double)timing->throttled);
     if (timing->trial->kernels)

@@ -78,7 +78,7 @@ static cJSON *tuning_json(const contender *contenders, size_t count)
         cJSON_AddItemToArray(tuning, entry);
         kp_json_set(entry, "knobs", kp_knobs_json(c->trial.impl, c->trial.knobs));
         cJSON_AddStringToObject(entry, "verdict", kp_verdict_name(c->trial.verdict));
-        if (kp_trial_stands(&c->trial) && c->timing.count)
+        if (kp_trial_still_passes(&c->trial) && c->timing.count)
             kp_json_set_figure(entry, "median_us", median_us(c));
     }
     return tuning;
@@ -88,7 +88,7 @@ static cJSON *tuning_json(const contender *contenders, size_t count)
 static double run_heat(contender *c, size_t heat, const kp_timing_plan *plan)
 {
     c->timing.trial = &c->trial;
-    return kp_trial_stands(&c->trial) && kp_sample(&c->timing, plan, heats[heat].samples)
+    return kp_trial_still_passes(&c->trial) && kp_sample(&c->timing, plan, heats[heat].samples)
                ? median_us(c)
                : HUGE_VAL;
 }
@@ -96,7 +96,7 @@ static double run_heat(contender *c, size_t heat, const kp_timing_plan *plan)
 cJSON *kp_tune(kp_trial *trial, const kp_setting *settings, size_t count,
                const kp_timing_plan *plan, double seconds, const kp_watcher *watcher)
 {
-    kp_bench *bench = trial->bench;
+    kp_fixture *fixture = trial->fixture;
     const double start = kp_now();
     contender *contenders = kp_alloc(count, sizeof *contenders);
     double *times = kp_alloc(count, sizeof *times);
@@ -108,10 +108,10 @@ cJSON *kp_tune(kp_trial *trial, const kp_setting *settings, size_t count,
         if (tried == 0) {
             c->trial = *trial;
         } else {
-            kp_trial_start(&c->trial, trial->impl, settings[tried].of, bench->stage.backend,
-                           bench->stage.instance);
-            c->trial.bench = bench;
-            if (kp_trial_stands(&c->trial))
+            kp_trial_start(&c->trial, trial->impl, settings[tried].of, fixture->buffers.backend,
+                           fixture->buffers.instance);
+            c->trial.fixture = fixture;
+            if (kp_trial_still_passes(&c->trial))
                 kp_trial_check(&c->trial);
         }
         times[tried] = run_heat(c, 0, plan);
@@ -121,7 +121,8 @@ cJSON *kp_tune(kp_trial *trial, const kp_setting *settings, size_t count,
     for (size_t heat = 1; heat < KP_COUNT(heats) && !wrong && kp_now() - start < seconds &&
                           kp_drop_losers(times, tried, heats[heat - 1].margin) > 1;
          heat++) {
-        kp_stage_move(&bench->stage, kp_random_bits(bench->stage.instance->seed, -(int64_t)heat));
+        kp_buffers_move(&fixture->buffers,
+                        kp_random_bits(fixture->buffers.instance->seed, -(int64_t)heat));
         for (size_t i = 0; i < tried && !wrong; i++) {
             watcher->running(watcher->closure, trial->impl);
             if (times[i] < HUGE_VAL)

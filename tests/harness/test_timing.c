@@ -1,6 +1,6 @@
 /* The arithmetic of timing: intervals, floors and the tuner's choices. Nothing here is timed. */
 #include "harness/support/statistics.h"
-#include "harness/timing/floor.h"
+#include "harness/timing/roofline.h"
 #include "harness/timing/tune.h"
 #include "tests/support/test.h"
 
@@ -22,27 +22,27 @@ TEST(the_interval_has_the_binomial_ranks)
     }
 }
 
-static cJSON *floor_of(kp_work work)
+static cJSON *roofline_of(kp_work work)
 {
     cJSON *environment =
         cJSON_Parse("{\"l2_bytes\": 5e7, \"limits\": {\"copy_gb_s\": 1000, \"read_gb_s\": 2000, "
                     "\"write_gb_s\": 1500, \"fp32_per_s\": 1e13, \"exp_per_s\": 1e12}}");
     cJSON *time = cJSON_CreateObject();
-    kp_add_floor(time, 200, &work, environment);
+    kp_add_roofline(time, 200, &work, environment);
     cJSON_Delete(environment);
     return time;
 }
 
-TEST(the_floor_is_the_slowest_resource)
+TEST(the_roofline_time_is_the_slowest_resource)
 {
-    cJSON *time = floor_of((kp_work){.bytes = 2e8, .fp32 = 5e8});
+    cJSON *time = roofline_of((kp_work){.bytes = 2e8, .fp32 = 5e8});
     assert_string_equal(kp_json_text(time, "limit", ""), "bandwidth");
     assert_near(kp_json_number(time, "floor_us"), 100, 1e-9);
     assert_near(kp_json_number(time, "share"), 0.5, 1e-9);
     assert_near(kp_json_number(time, "gb_s"), 1000, 1e-9);
     cJSON_Delete(time);
 
-    time = floor_of((kp_work){.bytes = 1e6, .exps = 1.5e8});
+    time = roofline_of((kp_work){.bytes = 1e6, .exps = 1.5e8});
     assert_string_equal(kp_json_text(time, "limit", ""), "exp");
     assert_near(kp_json_number(time, "share"), 0.75, 1e-9);
     cJSON_Delete(time);
@@ -50,7 +50,7 @@ TEST(the_floor_is_the_slowest_resource)
 
 TEST(what_fits_in_l2_claims_no_share_of_bandwidth)
 {
-    cJSON *time = floor_of((kp_work){.bytes = 4e7});
+    cJSON *time = roofline_of((kp_work){.bytes = 4e7});
     assert_true(kp_json_flag(time, "fits_l2"));
     assert_null(kp_json_get(time, "share"));
     cJSON_Delete(time);
@@ -84,7 +84,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_interval_has_the_binomial_ranks),
-        cmocka_unit_test(the_floor_is_the_slowest_resource),
+        cmocka_unit_test(the_roofline_time_is_the_slowest_resource),
         cmocka_unit_test(what_fits_in_l2_claims_no_share_of_bandwidth),
         cmocka_unit_test(settings_start_with_the_default_and_cover_the_rest),
         cmocka_unit_test(clear_losers_are_dropped),

@@ -14,7 +14,7 @@ only harness/support 'kernproof/|harness/support/'
 only harness/results 'harness/(results|support)/'
 # What reads a results file knows nothing of how it was made.
 for folder in report export pick; do
-    only harness/$folder 'kernproof/|harness/(report|export|pick|compare|results|support)/'
+    only harness/$folder 'kernproof/harness/(format|summary|plot)/||harness/(report|export|pick|compare|results|support)/'
 done
 only library 'kernproof/|library/|harness/'
 only kernels 'kernproof/|kernels/'

@@ -1,7 +1,7 @@
 /* The real tiled splatting kernels, told to keep only what lies within 4 sigma. */
-#include "kernels/splat/pass.h"
-#include "variants/splat/tiled_backward.h"
-#include "variants/splat/tiled_forward.h"
+#include "variants/splat/common/pass.h"
+#include "variants/splat/tiled/backward.h"
+#include "variants/splat/tiled/forward.h"
 
 namespace
 {

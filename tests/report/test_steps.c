@@ -1,6 +1,6 @@
 #include "tests/support/test.h"
 
-#include "harness/report/steps.h"
+#include "harness/summary/steps.h"
 
 #include <math.h>
 #include <stdlib.h>

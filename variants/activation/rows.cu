@@ -7,7 +7,7 @@
  * Weakness: a row of over 256 groups gets a block, which reads it three times through the cache.
  */
 #include "kernels/activation/activation.h"
-#include "kernels/activation/elementary.h"
+#include "variants/activation/common/elementary.h"
 
 namespace
 {

@@ -10,7 +10,7 @@
  *           memory.
  */
 #include "kernproof/device/chain.h"
-#include "variants/grid/spread.h"
+#include "variants/grid/common/spread.h"
 
 namespace
 {

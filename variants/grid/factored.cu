@@ -6,7 +6,7 @@
  * Rounding: sums in a fixed order, so reruns agree bit for bit.
  * Weakness: lanes have unequal shares, and the highest momenta in a batch size every team.
  */
-#include "variants/grid/factored.h"
+#include "variants/grid/common/factored.h"
 
 namespace
 {

@@ -7,7 +7,7 @@
  * Weakness: each tile tests every task's box, and a task is set up again in each tile that it
  *           touches, so `columns` is faster on most grids of more than one tile.
  */
-#include "variants/grid/spread.h"
+#include "variants/grid/common/spread.h"
 
 namespace
 {

@@ -6,8 +6,8 @@
  * Weakness: it is wrong in 16 bits, and on levels where its 32-bit stride wraps. Two corners that
  *           share a sector still cost two requests.
  */
-#include "kernels/hashgrid/cell.h"
-#include "kernels/hashgrid/port.h"
+#include "variants/hashgrid/common/cell.h"
+#include "variants/hashgrid/common/port.h"
 
 namespace
 {

@@ -6,8 +6,8 @@
  * Weakness: it is wrong in 16 bits. An array indexed by rank may go to local memory, and all the
  *           atomics of a coarse level fall on a few hundred entries.
  */
-#include "kernels/hashgrid/port.h"
-#include "kernels/permuto/lattice.h"
+#include "variants/hashgrid/common/port.h"
+#include "variants/permuto/common/lattice.h"
 
 namespace
 {

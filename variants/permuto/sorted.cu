@@ -6,7 +6,7 @@
  * Rounding: fp32 throughout, and one rounding to storage. Gradients add in no fixed order.
  * Weakness: the hash scatters a simplex's vertices, so each is a request to L2 of its own.
  */
-#include "variants/permuto/passes.h"
+#include "variants/permuto/common/passes.h"
 
 namespace
 {

@@ -7,8 +7,8 @@
  * Weakness: the stars are four times the table. In f32 they would not stay in L2.
  */
 #include "kernproof/device/chain.h"
-#include "variants/permuto/copies.h"
-#include "variants/permuto/passes.h"
+#include "variants/permuto/common/copies.h"
+#include "variants/permuto/common/passes.h"
 
 namespace
 {

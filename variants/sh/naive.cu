@@ -9,8 +9,8 @@
  * Weakness: under layout=aos, neighbouring lanes touch addresses a row apart. tiny-cuda-nn's
  *           constants are doubles, so each term is converted to fp64 and back.
  */
-#include "kernels/sh/dispatch.h"
-#include "kernels/sh/expanded.h"
+#include "variants/sh/common/dispatch.h"
+#include "variants/sh/common/expanded.h"
 
 namespace
 {

@@ -5,8 +5,8 @@
  * Rounding: that of the expanded polynomials.
  * Weakness: neighbouring lanes store a row apart, so fixing the degree gains nothing.
  */
-#include "kernels/sh/dispatch.h"
-#include "kernels/sh/expanded.h"
+#include "variants/sh/common/dispatch.h"
+#include "variants/sh/common/expanded.h"
 
 namespace
 {

@@ -4,8 +4,8 @@
  * Rounding: that of the expanded polynomials, whose monomials cancel near the poles.
  * Weakness: a warp's store is 128 bytes at most, and half that in 16 bits.
  */
-#include "kernels/sh/dispatch.h"
-#include "kernels/sh/expanded.h"
+#include "variants/sh/common/dispatch.h"
+#include "variants/sh/common/expanded.h"
 
 namespace
 {

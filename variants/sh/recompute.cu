@@ -6,9 +6,9 @@
  * Rounding: polynomials in z are products over their roots, and sums have a fixed order.
  * Weakness: a direction's weights are all in registers at once, which limits occupancy at degree 8.
  */
-#include "kernels/sh/dispatch.h"
-#include "kernels/sh/factored.h"
-#include "kernels/sh/rows.h"
+#include "variants/sh/common/dispatch.h"
+#include "variants/sh/common/factored.h"
+#include "variants/sh/common/rows.h"
 
 namespace
 {

@@ -6,9 +6,9 @@
  * Rounding: polynomials in z are products over their roots, so nothing cancels near the poles.
  * Weakness: it writes K distant streams at once, which DRAM likes less than one.
  */
-#include "kernels/sh/dispatch.h"
-#include "kernels/sh/factored.h"
-#include "kernels/sh/pacing.h"
+#include "variants/sh/common/dispatch.h"
+#include "variants/sh/common/factored.h"
+#include "variants/sh/common/prefetch.h"
 
 namespace
 {

@@ -8,9 +8,9 @@
  * Weakness: a tile of the Jacobian at degree 8 takes 24 KiB in f32, which leaves room for
  *           few warps.
  */
-#include "kernels/sh/dispatch.h"
-#include "kernels/sh/factored.h"
-#include "kernels/sh/pacing.h"
+#include "variants/sh/common/dispatch.h"
+#include "variants/sh/common/factored.h"
+#include "variants/sh/common/prefetch.h"
 
 namespace
 {

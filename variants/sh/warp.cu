@@ -7,8 +7,8 @@
  * Rounding: sums are added in a fixed order, so reruns agree bit for bit.
  * Weakness: it reads four times what recomputing the Jacobian would.
  */
-#include "kernels/sh/dispatch.h"
-#include "kernels/sh/rows.h"
+#include "variants/sh/common/dispatch.h"
+#include "variants/sh/common/rows.h"
 
 namespace
 {

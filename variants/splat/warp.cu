@@ -9,8 +9,8 @@
  * Weakness: every pair loads its pixel. A few huge Gaussians among many small ones leave their
  *           teams working alone at the end.
  */
-#include "kernels/splat/moments.h"
-#include "kernels/splat/pass.h"
+#include "variants/splat/common/moments.h"
+#include "variants/splat/common/pass.h"
 
 namespace
 {

@@ -5,10 +5,10 @@
  * Rounding: exact.
  * Weakness: DRAM is read 64 bytes at a time, so a short row costs more than it holds.
  */
-#include "kernels/utility/pieces.h"
-#include "kernels/utility/values.h"
 #include "kernproof/device/map.h"
 #include "kernproof/storage.h"
+#include "variants/utility/common/pieces.h"
+#include "variants/utility/common/values.h"
 
 namespace
 {

@@ -8,9 +8,9 @@
  * Weakness: an odd number of 16-bit values is loaded 2 bytes at a time. For a few n all such
  *           rectangles are thinner than a tile, which then is mostly empty.
  */
-#include "kernels/utility/pieces.h"
 #include "kernels/utility/utility.h"
 #include "kernproof/storage.h"
+#include "variants/utility/common/pieces.h"
 
 #include <algorithm>
 #include <cmath>

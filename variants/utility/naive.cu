@@ -7,9 +7,9 @@
  *           that overflows.
  */
 #include "kernels/hashgrid/pcg32.h"
-#include "kernels/utility/morton.h"
-#include "kernels/utility/values.h"
 #include "kernproof/storage.h"
+#include "variants/utility/common/morton.h"
+#include "variants/utility/common/values.h"
 
 #include <algorithm>
 

@@ -8,8 +8,8 @@
  * Weakness: around the end of each period values are loaded singly, which slows a period of a few
  *           rows. One of some megabytes may leave L2 before it is taken again.
  */
-#include "kernels/utility/values.h"
 #include "kernproof/device/map.h"
+#include "variants/utility/common/values.h"
 
 #include <algorithm>
 

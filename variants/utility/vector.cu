@@ -5,9 +5,9 @@
  * Rounding: one fp32 operation and the rounding to storage; codes are exact.
  * Weakness: none known; memory bandwidth is the limit.
  */
-#include "kernels/utility/morton.h"
-#include "kernels/utility/values.h"
 #include "kernproof/device/map.h"
+#include "variants/utility/common/morton.h"
+#include "variants/utility/common/values.h"
 
 namespace
 {

@@ -12,7 +12,7 @@ enum { GATHER_STEP = 1 << 18 };
 
 /* Device memory for the harness's own kernels. */
 typedef struct {
-    kp_survey survey;
+    kp_scan scan;
     int64_t indices[GATHER_STEP];
     uint64_t gathered[GATHER_STEP];
 } scratch_space;
@@ -88,13 +88,12 @@ static void gather(void *to, const void *from, size_t element_bytes, const int64
     }
 }
 
-static void survey(const void *data, kp_dtype dtype, int64_t count, uint8_t poison,
-                   kp_survey *found)
+static void scan(const void *data, kp_dtype dtype, int64_t count, uint8_t poison, kp_scan *found)
 {
-    *found = (kp_survey){0};
-    fill(&scratch->survey, 0, sizeof *found);
-    kp_cuda_ok(kp_launch_survey(&backend.context, data, dtype, count, poison, &scratch->survey));
-    transfer(found, &scratch->survey, sizeof *found);
+    *found = (kp_scan){0};
+    fill(&scratch->scan, 0, sizeof *found);
+    kp_cuda_ok(kp_launch_scan(&backend.context, data, dtype, count, poison, &scratch->scan));
+    transfer(found, &scratch->scan, sizeof *found);
 }
 
 static const char *finish(void)
@@ -172,7 +171,7 @@ const kp_backend *kp_cuda_open(int device, cJSON *environment, bool *absent, kp_
         .copy = copy,
         .fill = fill,
         .gather = gather,
-        .survey = survey,
+        .scan = scan,
         .finish = finish,
         .explain = explain,
     };

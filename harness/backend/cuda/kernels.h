@@ -11,8 +11,8 @@ extern "C" {
 /* tools.cu */
 
 /* `found` is device memory that starts zeroed. */
-kp_status kp_launch_survey(const kp_context *context, const void *data, kp_dtype dtype,
-                           int64_t count, uint8_t poison, kp_survey *found);
+kp_status kp_launch_scan(const kp_context *context, const void *data, kp_dtype dtype, int64_t count,
+                         uint8_t poison, kp_scan *found);
 kp_status kp_launch_gather(const kp_context *context, void *to, const void *from,
                            size_t element_bytes, const int64_t *indices, int64_t count);
 kp_status kp_launch_poison_shared(const kp_context *context, uint8_t poison);
@@ -20,9 +20,10 @@ kp_status kp_launch_poison_shared(const kp_context *context, uint8_t poison);
 /* In host memory that the GPU can reach. */
 typedef struct {
     volatile int released, gave_up;
-} kp_hold_flags;
+} kp_blocking_flags;
 
-kp_status kp_launch_hold(const kp_context *context, kp_hold_flags *flags, uint64_t nanoseconds);
+kp_status kp_launch_blocking_kernel(const kp_context *context, kp_blocking_flags *flags,
+                                    uint64_t nanoseconds);
 
 /* probes.cu */
 

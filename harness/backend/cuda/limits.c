@@ -24,9 +24,9 @@ void kp_cuda_measure_limits(const kp_backend *backend, cJSON *limits)
     for (kp_probe probe = KP_PROBE_EMPTY; data && probe < KP_PROBE_COUNT; probe++) {
         double amount = 0;
         kp_cuda_ok(kp_launch_probe(&backend->context, probe, data, bytes, &amount));
-        gpu->hold();
+        gpu->block_stream();
         for (int i = 0; i < SAMPLES; i++) {
-            gpu->empty_cache();
+            gpu->flush_l2();
             gpu->mark(2 * i);
             kp_cuda_ok(kp_launch_probe(&backend->context, probe, data, bytes, &amount));
             gpu->mark(2 * i + 1);

@@ -11,7 +11,7 @@ static const uint64_t HOLD_NANOSECONDS = 250000000;
 static struct {
     const kp_backend *backend;
     cudaEvent_t marks[KP_MAX_MARKS];
-    kp_hold_flags *flags;
+    kp_blocking_flags *flags;
     void *sweep;
     size_t sweep_bytes;
     nvtxDomainHandle_t domain;
@@ -20,7 +20,7 @@ static struct {
 static void hold(void)
 {
     timer.flags->released = timer.flags->gave_up = 0;
-    kp_cuda_ok(kp_launch_hold(&timer.backend->context, timer.flags, HOLD_NANOSECONDS));
+    kp_cuda_ok(kp_launch_blocking_kernel(&timer.backend->context, timer.flags, HOLD_NANOSECONDS));
 }
 
 static bool release(void)
@@ -31,7 +31,7 @@ static bool release(void)
 }
 
 /* By reading: writing would leave dirty lines, and bill the next kernel for their write-back. */
-static void empty_cache(void)
+static void flush_l2(void)
 {
     double bytes = 0;
     kp_cuda_ok(kp_launch_probe(&timer.backend->context, KP_PROBE_READ, timer.sweep,
@@ -82,9 +82,9 @@ static void pop_range(void)
 const kp_gpu *kp_cuda_timer_open(const kp_backend *backend)
 {
     static const kp_gpu gpu = {
-        .hold = hold,
+        .block_stream = hold,
         .release = release,
-        .empty_cache = empty_cache,
+        .flush_l2 = flush_l2,
         .poison_shared = poison_shared,
         .mark = mark,
         .microseconds = microseconds,
@@ -108,6 +108,6 @@ const kp_gpu *kp_cuda_timer_open(const kp_backend *backend)
 
     /* A kernel's first launch loads its module, which would wait for a held stream. */
     backend->fill(timer.sweep, 0, timer.sweep_bytes);
-    empty_cache();
+    flush_l2();
     return &gpu;
 }

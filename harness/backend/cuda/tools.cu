@@ -1,6 +1,6 @@
 /* Kernels that inspect outputs where they lie, and the one that holds the stream. */
 #include "harness/backend/cuda/kernels.h"
-#include "harness/backend/survey.h"
+#include "harness/backend/scan.h"
 #include "kernproof/device.h"
 
 namespace
@@ -14,7 +14,7 @@ __device__ void note(kp_places *places, unsigned long long *own_count, int64_t i
     if ((*own_count)++ != 0)
         return;
     const unsigned long long slot = atomicAdd(&places->noted, 1ULL);
-    if (slot < KP_SURVEY_PLACES)
+    if (slot < KP_SCAN_PLACES)
         places->at[slot] = index;
 }
 
@@ -26,8 +26,8 @@ __device__ void add_from_warp(unsigned long long *total, unsigned long long valu
 }
 
 template <typename Word>
-__global__ void survey(const Word *__restrict__ data, int64_t count, uint64_t poison,
-                       uint64_t exponent, kp_survey *__restrict__ found)
+__global__ void scan(const Word *__restrict__ data, int64_t count, uint64_t poison,
+                     uint64_t exponent, kp_scan *__restrict__ found)
 {
     constexpr int AT_ONCE = 4;
     const int64_t stride = int64_t{BLOCK} * gridDim.x;
@@ -42,7 +42,7 @@ __global__ void survey(const Word *__restrict__ data, int64_t count, uint64_t po
             const int64_t i = first + k * stride;
             if (i >= count)
                 break;
-            digest += kp_survey_term(words[k], i);
+            digest += kp_scan_term(words[k], i);
             if (words[k] == poison)
                 note(&found->poisoned, &poisoned, i);
             else if (exponent != 0 && (words[k] & exponent) == exponent)
@@ -62,7 +62,7 @@ __global__ void gather(Word *to, const Word *from, const int64_t *indices, int64
         to[i] = from[indices[i]];
 }
 
-__global__ void hold(kp_hold_flags *flags, uint64_t nanoseconds)
+__global__ void hold(kp_blocking_flags *flags, uint64_t nanoseconds)
 {
     const uint64_t start = kp_nanoseconds();
     while (flags->released == 0) {
@@ -91,14 +91,14 @@ kp_status with_word(size_t bytes, Body body)
 
 } // namespace
 
-kp_status kp_launch_survey(const kp_context *context, const void *data, kp_dtype dtype,
-                           int64_t count, uint8_t poison, kp_survey *found)
+kp_status kp_launch_scan(const kp_context *context, const void *data, kp_dtype dtype, int64_t count,
+                         uint8_t poison, kp_scan *found)
 {
     const int64_t blocks =
         min(kp_ceil_div(count, BLOCK), int64_t{8} * context->device->multiprocessors);
     return with_word(kp_dtype_size(dtype), [&](auto word) {
         using Word = decltype(word);
-        return kp_launch(survey<Word>, blocks, BLOCK, 0, context, static_cast<const Word *>(data),
+        return kp_launch(scan<Word>, blocks, BLOCK, 0, context, static_cast<const Word *>(data),
                          count, kp_poison_bits(dtype, poison), kp_exponent_mask(dtype), found);
     });
 }
@@ -113,9 +113,10 @@ kp_status kp_launch_gather(const kp_context *context, void *to, const void *from
     });
 }
 
-kp_status kp_launch_hold(const kp_context *context, kp_hold_flags *flags, uint64_t nanoseconds)
+kp_status kp_launch_blocking_kernel(const kp_context *context, kp_blocking_flags *flags,
+                                    uint64_t nanoseconds)
 {
-    return kp_launch(hold, 1, 1, 0, context, flags, nanoseconds);
+    return kp_launch(block_stream, 1, 1, 0, context, flags, nanoseconds);
 }
 
 /* Each block takes all of a multiprocessor's shared memory, so they spread over all of them. */

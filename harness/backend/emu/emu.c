@@ -1,8 +1,8 @@
 #include "harness/backend/emu/emu.h"
 
 #include "harness/backend/emu/scheduler.h"
-#include "harness/backend/survey.h"
-#include "harness/tensors/buffer.h"
+#include "harness/backend/scan.h"
+#include "harness/support/buffer.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -56,20 +56,19 @@ static void gather(void *to, const void *from, size_t element_bytes, const int64
 
 static void note(kp_places *places, int64_t index)
 {
-    if (places->count++ < KP_SURVEY_PLACES)
+    if (places->count++ < KP_SCAN_PLACES)
         places->at[places->noted++] = index;
 }
 
-static void survey(const void *data, kp_dtype dtype, int64_t count, uint8_t poison,
-                   kp_survey *found)
+static void scan(const void *data, kp_dtype dtype, int64_t count, uint8_t poison, kp_scan *found)
 {
     const size_t size = kp_dtype_size(dtype);
     const uint64_t poisoned = kp_poison_bits(dtype, poison);
     const uint64_t exponent = kp_exponent_mask(dtype);
-    *found = (kp_survey){0};
+    *found = (kp_scan){0};
     for (int64_t i = 0; i < count; i++) {
         const uint64_t bits = kp_read_bits(data, size, i);
-        found->digest += kp_survey_term(bits, i);
+        found->digest += kp_scan_term(bits, i);
         if (bits == poisoned)
             note(&found->poisoned, i);
         else if (exponent && (bits & exponent) == exponent)
@@ -107,7 +106,7 @@ const kp_backend *kp_emu_open(void)
         .copy = copy,
         .fill = fill,
         .gather = gather,
-        .survey = survey,
+        .scan = scan,
         .set_order = kp_scheduler_set_order,
         .finish = finish,
         .explain = explain,

@@ -1,0 +1,247 @@
+#include "harness/plugin/compiler.h"
+
+#include "harness/support/digest.h"
+#include "harness/support/files.h"
+#include "harness/support/memory.h"
+#include "harness/support/process.h"
+#include "harness/support/version.h"
+#include "kernproof/random.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char NVCC_FLAGS[] =
+    "-std=c++17 -O2 -lineinfo --expt-relaxed-constexpr -Xcompiler=-fPIC,-fvisibility=hidden";
+/* A misaligned access is harmless on a CPU and a fault on a GPU, so it is made to trap. */
+static const char HOST_FLAGS[] =
+    "-x c++ -std=c++17 -O1 -g1 -fPIC -fvisibility=hidden -fno-strict-aliasing -ffp-contract=off "
+    "-fsanitize=alignment -fsanitize-undefined-trap-on-error";
+
+kp_strings kp_include_folders(void)
+{
+    char *prefix = realpath("/proc/self/exe", NULL);
+    for (int up = 0; prefix && up < 2 && strrchr(prefix, '/'); up++)
+        *strrchr(prefix, '/') = '\0';
+    char *probe = kp_format("%s/include/kernproof/device.h", prefix ? prefix : "");
+    const char *root = prefix && access(probe, R_OK) == 0 ? prefix : kp_source_folder;
+    kp_strings folders = {0};
+    kp_strings_take(&folders, kp_format("%s/include", root));
+    kp_strings_add(&folders, root);
+    if (root == kp_source_folder)
+        kp_strings_add(&folders, kp_forwarding_folder);
+    free(probe);
+    free(prefix);
+    return folders;
+}
+
+/* Splits at spaces outside quotes. Nothing is expanded. */
+static void split_words(kp_strings *words, const char *text, bool make_rule)
+{
+    char *word = NULL;
+    char quote = 0;
+    for (;; text++) {
+        const bool escaped = *text == '\\' && text[1] && (!make_rule || strchr(" #\n", text[1]));
+        text += escaped || (make_rule && text[0] == '$' && text[1] == '$');
+        if (!make_rule && !escaped && (quote ? *text == quote : *text == '"' || *text == '\'')) {
+            quote = (char)(quote ? 0 : *text);
+        } else if (*text && *text != '\n' && (quote || escaped || !isspace((unsigned char)*text))) {
+            kp_append(&word, "%c", *text);
+        } else if (word) {
+            kp_strings_take(words, word);
+            word = NULL;
+        }
+        if (!*text)
+            return;
+    }
+}
+
+/* The host compiler gets the preprocessor's flags, and none of those that only nvcc knows. */
+static void add_user_flags(kp_strings *command, const kp_plugin_target *target)
+{
+    kp_strings words = {0};
+    for (size_t i = 0; i < target->flags->count; i++)
+        split_words(&words, target->flags->items[i], false);
+    bool wants_value = false;
+    for (size_t i = 0; i < words.count; i++) {
+        const char *word = words.items[i];
+        const bool brief = word[0] == '-' && word[1] && strchr("IDU", word[1]);
+        const bool spelled = strcmp(word, "-isystem") == 0 || strcmp(word, "-include") == 0;
+        if (target->backend == KP_CUDA || wants_value || brief || spelled)
+            kp_strings_add(command, word);
+        wants_value = !wants_value && (spelled || (brief && !word[2]));
+    }
+    kp_strings_free(&words);
+}
+
+static const char *setting_or(const char *variable, const char *fallback)
+{
+    const char *value = getenv(variable);
+    return value && *value ? value : fallback;
+}
+
+static kp_strings compiler_command(const kp_plugin_target *target)
+{
+    kp_strings command = {0};
+    if (target->backend == KP_CUDA) {
+        kp_strings_add(&command,
+                       setting_or("CUDACXX", access(kp_nvcc, X_OK) == 0 ? kp_nvcc : "nvcc"));
+        kp_strings_split(&command, NVCC_FLAGS, " ");
+        if (target->sm)
+            kp_strings_add(&command, kp_brief_format("-arch=sm_%d", target->sm).text);
+    } else {
+        split_words(&command, setting_or("CXX", "c++"), false);
+        kp_strings_split(&command, HOST_FLAGS, " ");
+    }
+    kp_strings folders = kp_include_folders();
+    for (size_t i = 0; i < folders.count; i++) {
+        kp_strings_add(&command, "-I");
+        kp_strings_add(&command, folders.items[i]);
+    }
+    kp_strings_free(&folders);
+    add_user_flags(&command, target);
+    return command;
+}
+
+/* `more` ends in a null. */
+static kp_process run_with(const kp_strings *command, const char *const *more)
+{
+    kp_strings all = {0};
+    for (size_t i = 0; i < command->count; i++)
+        kp_strings_add(&all, command->items[i]);
+    for (; *more; more++)
+        kp_strings_add(&all, *more);
+    const kp_process process = kp_process_run((const char *const *)all.items, NULL);
+    kp_strings_free(&all);
+    return process;
+}
+
+static uint64_t mix_text(uint64_t key, const char *text)
+{
+    return kp_random_bits(key ^ kp_digest_text(text), 0);
+}
+
+/* A word that names no file changes nothing. */
+static uint64_t mix_file(uint64_t key, const char *path)
+{
+    kp_mapping file;
+    kp_error ignored;
+    if (kp_map_file(&file, path, &ignored))
+        key = kp_random_bits(key ^ kp_digest(file.bytes, file.length), 0);
+    kp_unmap_file(&file);
+    return key;
+}
+
+/* `rule` is the compiler's make rule. It leaves out the objects and archives that flags name. */
+static uint64_t cache_key(const kp_strings *command, const char *version, const char *rule)
+{
+    static const char *const variables[] = {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS",
+                                            "NVCC_CCBIN"};
+    uint64_t key = mix_text(0, version);
+    for (size_t i = 0; i < KP_COUNT(variables); i++)
+        key = mix_text(key, setting_or(variables[i], ""));
+    for (size_t i = 0; i < command->count; i++)
+        key = mix_file(mix_text(key, command->items[i]), command->items[i]);
+    kp_strings files = {0};
+    split_words(&files, rule, true);
+    for (size_t i = 0; i < files.count; i++)
+        key = mix_file(key, files.items[i]);
+    kp_strings_free(&files);
+    return key;
+}
+
+static char *cache_folder(kp_error *error)
+{
+    const char *base = setting_or("XDG_CACHE_HOME", NULL);
+    char *folder = base ? kp_format("%s/kernproof", base)
+                        : kp_format("%s/.cache/kernproof", setting_or("HOME", "."));
+    if (kp_make_folder(folder, error))
+        return folder;
+    kp_set_error(error, error->code, "%s with XDG_CACHE_HOME", error->message);
+    free(folder);
+    return NULL;
+}
+
+/* nvcc hands its arguments to a shell. So it sees only a stub in the cache, which includes the
+ * user's file; and a flag that a shell would expand is refused. */
+static bool write_stub(const char *path, const kp_strings *command, bool for_nvcc,
+                       const char *folder, char **stub, kp_error *error)
+{
+    for (size_t i = 0; for_nvcc && i <= command->count; i++) {
+        const char *word = i < command->count ? command->items[i] : folder;
+        if (strpbrk(word, "$`"))
+            return kp_fail(error, KP_EXIT_USAGE,
+                           "nvcc would hand %s to a shell: do without $ and `", word);
+    }
+    char *real = realpath(path, NULL);
+    if (!real || strpbrk(real, "\n\r") || (strchr(real, '"') && strchr(real, '>'))) {
+        free(real);
+        return kp_fail(error, KP_EXIT_USAGE, "a compiler cannot include %s: rename it", path);
+    }
+    char *text = strchr(real, '"') ? kp_format("#include <%s>\n", real)
+                                   : kp_format("#include \"%s\"\n", real);
+    *stub = kp_format("%s/%s.cu", folder, kp_digest_hex(kp_digest_text(real)).text);
+    const bool ok = kp_write_file(*stub, text, strlen(text), error);
+    free(text);
+    free(real);
+    return ok;
+}
+
+static void build(const kp_strings *command, const char *stub, const char *folder,
+                  kp_compilation *result)
+{
+    char *library = kp_format("%s/%s.so", folder, kp_digest_hex(result->digest).text);
+    if (access(library, R_OK) != 0) {
+        char *partial = kp_format("%s.%ld.part", library, (long)getpid());
+        kp_process compiler =
+            run_with(command, (const char *const[]){"-shared", stub, "-o", partial, NULL});
+        result->messages = kp_format("%s%s", compiler.out, compiler.messages);
+        if (compiler.status != 0 || rename(partial, library) != 0)
+            unlink(partial);
+        kp_process_free(&compiler);
+        free(partial);
+    }
+    if (access(library, R_OK) == 0)
+        result->library = library;
+    else
+        free(library);
+}
+
+bool kp_compile(const char *path, const kp_plugin_target *target, kp_compilation *result,
+                kp_error *error)
+{
+    *result = (kp_compilation){0};
+    const bool for_nvcc = target->backend == KP_CUDA;
+    kp_strings command = compiler_command(target);
+    kp_process version =
+        kp_process_run((const char *const[]){command.items[0], "--version", NULL}, NULL);
+    char *folder = cache_folder(error);
+    char *stub = NULL;
+    bool ok = folder && write_stub(path, &command, for_nvcc, folder, &stub, error);
+    if (ok && !version.started)
+        ok = kp_fail(error, KP_EXIT_MACHINE,
+                     "%s needs %s, which was not found: install it, or name it in %s", path,
+                     command.items[0], for_nvcc ? "CUDACXX" : "CXX");
+    if (ok) {
+        kp_process scan = run_with(&command, (const char *const[]){"-M", stub, NULL});
+        result->digest = cache_key(&command, version.out, scan.out);
+        if (scan.status == 0)
+            build(&command, stub, folder, result);
+        else
+            result->messages = kp_format("%s", scan.messages);
+        kp_process_free(&scan);
+    }
+    free(stub);
+    free(folder);
+    kp_process_free(&version);
+    kp_strings_free(&command);
+    return ok;
+}
+
+void kp_compilation_free(kp_compilation *result)
+{
+    free(result->library);
+    free(result->messages);
+    *result = (kp_compilation){0};
+}

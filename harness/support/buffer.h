@@ -1,0 +1,35 @@
+/* Host memory for tensors, and their elements' types. */
+#ifndef HARNESS_SUPPORT_BUFFER_H
+#define HARNESS_SUPPORT_BUFFER_H
+
+#include "kernproof/storage.h"
+
+/* Bytes that this process could ever hold: the machine's memory, or its control group's. */
+size_t kp_host_capacity(void);
+
+/* Uninitialised; null if there is no room. Release with free. */
+void *kp_buffer(size_t bytes);
+
+const char *kp_dtype_name(kp_dtype dtype);
+
+/* An element's bytes, as a little-endian integer. */
+static inline uint64_t kp_read_bits(const void *data, size_t element_bytes, int64_t index)
+{
+    switch (element_bytes) {
+    case 1:
+        return ((const uint8_t *)data)[index];
+    case 2:
+        return ((const uint16_t *)data)[index];
+    case 4:
+        return ((const uint32_t *)data)[index];
+    default:
+        return ((const uint64_t *)data)[index];
+    }
+}
+
+static inline void kp_write_bits(void *data, size_t element_bytes, int64_t index, uint64_t bits)
+{
+    memcpy((char *)data + (size_t)index * element_bytes, &bits, element_bytes);
+}
+
+#endif

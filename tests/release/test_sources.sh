@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Every path that the release installed still resolves. Its variants, of which its starters were
+# copies, compile against today's headers.
+# shellcheck source=tests/release/support.sh
+. "$(dirname "$0")/support.sh"
+
+! sanitized || skip "it runs no code of this build"
+
+while read -r path; do
+    [ -e "$SOURCE/$path" ] || [ -e "$BUILD/forwarding/$path" ] || fail "$path is gone: see cmake/forwarding.txt"
+done < <(cd release && find include kernels variants -name '*.h' -o -name '*.cu')
+
+families=$(sed -n 's/^KP_FAMILIES:STRING=//p' "$BUILD/CMakeCache.txt")
+for source in release/variants/*/*.cu; do
+    [[ -z $families || ";$families;" == *";$(basename "$(dirname "$source")");"* ]] || continue
+    "${CXX:-c++}" -x c++ -std=c++17 -fsyntax-only -I"$SOURCE/include" -I"$SOURCE" -I"$BUILD/forwarding" \
+        "$source" || fail "$source no longer compiles"
+done
