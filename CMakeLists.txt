@@ -16,6 +16,7 @@ include(cmake/Forwarding.cmake)
 include(cmake/Kernels.cmake)
 
 kp_add_families(kp_families)
+add_subdirectory(core)
 add_subdirectory(harness)
 add_subdirectory(library)
 include(cmake/Install.cmake)

@@ -3,7 +3,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$|/backend/cuda/")
 add_library(kp_harness STATIC ${sources})
 target_link_libraries(kp_harness PRIVATE kp_strict kp::boost_context ${CMAKE_DL_LIBS}
-                                 PUBLIC kp_options kp::cjson OpenMP::OpenMP_C)
+                                 PUBLIC kp_options kp_core kp::cjson OpenMP::OpenMP_C)
 
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 kp_embed(kp_harness ../plots/frame.gp ../plots/chart.gp ../plots/map.gp report/page.css
@@ -13,10 +13,12 @@ set(compilers "${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}")
 if(KP_HAVE_CUDA)
     set(compilers "nvcc ${CMAKE_CUDA_COMPILER_VERSION}, ${compilers}")
     file(GLOB cuda_host CONFIGURE_DEPENDS backend/cuda/*.c)
+    list(FILTER cuda_host EXCLUDE REGEX "/absent\\.c$")
     file(GLOB cuda_kernels CONFIGURE_DEPENDS backend/cuda/*.cu)
     target_sources(kp_harness PRIVATE ${cuda_host} ${cuda_kernels})
-    target_compile_definitions(kp_harness PRIVATE KP_HAVE_CUDA)
     target_link_libraries(kp_harness PRIVATE CUDA::cudart_static stdc++)
+else()
+    target_sources(kp_harness PRIVATE backend/cuda/absent.c)
 endif()
 
 set(version ${CMAKE_CURRENT_BINARY_DIR}/version.c)

@@ -11,8 +11,8 @@ foreach(target IN LISTS kp_families)
     endif()
 endforeach()
 
-add_executable(kp_generate generate.c ${descriptions})
-target_link_libraries(kp_generate PRIVATE kp_strict OpenMP::OpenMP_C)
+add_executable(kp_generate generate.c operations.c ${descriptions})
+target_link_libraries(kp_generate PRIVATE kp_strict kp_core OpenMP::OpenMP_C)
 
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/include)
 file(MAKE_DIRECTORY ${generated}/kernproof)
@@ -21,7 +21,7 @@ add_custom_command(OUTPUT ${generated}/kernproof/functions.h DEPENDS kp_generate
 add_custom_target(kp_functions DEPENDS ${generated}/kernproof/functions.h)
 
 # kp_dispatch serves whatever descriptors it is linked with, so tests can bring their own.
-add_library(kp_dispatch OBJECT arguments.c calls.c choose.c cpu.c derived.c failure.c registry.c
+add_library(kp_dispatch OBJECT arguments.c calls.c choose.c cpu.c derived.c failure.c operations.c
             sources.c table.c $<IF:$<BOOL:${KP_HAVE_CUDA}>,gpu.c,no_gpu.c>)
 target_compile_definitions(kp_dispatch PUBLIC KP_NO_TYPED_FUNCTIONS)
 target_link_libraries(kp_dispatch PRIVATE kp_strict

@@ -24,9 +24,9 @@ const char *kp_library_version(void)
     return kp_version;
 }
 
-static kp_status find_op(const char *name, const kp_known_op **op)
+static kp_status find_op(const char *name, const kp_op **op)
 {
-    *op = kp_registry_find(name);
+    *op = kp_op_named(kp_linked_catalog(), name);
     return *op ? KP_OK
                : kp_refuse(KP_UNSUPPORTED, "this libkernproof has no operation %s",
                            name ? name : "(null)");
@@ -34,12 +34,12 @@ static kp_status find_op(const char *name, const kp_known_op **op)
 
 kp_status kp_library_defaults(const char *op, void *args, size_t args_size)
 {
-    const kp_known_op *known = NULL;
+    const kp_op *known = NULL;
     const kp_status status = find_op(op, &known);
     if (!args)
         return kp_refuse(KP_BAD_ARGUMENTS, "the arguments are null");
     if (status == KP_OK)
-        kp_arguments_reset(known->operation, args, args_size);
+        kp_arguments_reset(known, args, args_size);
     else
         memset(args, 0, args_size);
     return status;
@@ -47,34 +47,43 @@ kp_status kp_library_defaults(const char *op, void *args, size_t args_size)
 
 kp_status kp_library_prepare(const char *op, void *args, size_t args_size)
 {
-    const kp_known_op *known = NULL;
+    const kp_op *known = NULL;
     kp_any_args copy;
     kp_status status = find_op(op, &known);
+    if (status != KP_OK)
+        return status;
+    status = kp_arguments_take(known, args, args_size, &copy);
     if (status == KP_OK)
-        status = kp_arguments_take(known, args, args_size, &copy);
+        status = kp_arguments_check_tensors(known, &copy, true);
     if (status == KP_OK)
-        status = kp_arguments_check_tensors(known->operation, &copy, true);
-    if (status == KP_OK)
-        status = kp_arguments_prepare(known->operation, &copy);
-    if (status == KP_OK)
-        kp_copy_sized(args, args_size, &copy, known->operation->args_size);
+        status = kp_derive(known, &copy);
+    if (status == KP_OK) {
+        kp_mark_prepared(known, &copy, sizeof copy, true);
+        kp_copy_sized(args, args_size, &copy, known->about.args_size);
+    } else if (args) {
+        kp_mark_prepared(known, args, args_size, false);
+    }
     return status;
 }
 
 static kp_status complete_arguments(request *asked, const void *args, size_t args_size)
 {
-    const kp_known_op *op = asked->dispatch.op;
-    const kp_operation *operation = op->operation;
+    const kp_op *op = asked->dispatch.op;
+    const char *name = op->about.name;
     const kp_status status = kp_arguments_take(op, args, args_size, &asked->args);
     if (status != KP_OK)
         return status;
-    /* An older caller's struct may have had no room for all that `prepare` derives. */
-    if (!op->ragged && (!asked->call.prepared || args_size < operation->args_size))
-        return kp_derive(op, &asked->args);
+    if (!op->ragged)
+        return kp_derive_cached(op, &asked->args);
     if (!asked->call.prepared)
         return kp_refuse(KP_BAD_ARGUMENTS,
                          "%s: call kp_%s_prepare on host pointers first, and set kp_call.prepared",
-                         operation->name, operation->name);
+                         name, name);
+    if (!kp_is_prepared(op, &asked->args))
+        return kp_refuse(
+            KP_BAD_ARGUMENTS,
+            "%s: kp_%s_prepare has not accepted these arguments, or they have changed since", name,
+            name);
     return KP_OK;
 }
 
@@ -108,7 +117,7 @@ kp_status kp_library_choose(const char *op, const void *args, size_t args_size, 
                             size_t call_size, kp_choice *choice, size_t choice_size)
 {
     if (!choice)
-        return kp_refuse(KP_BAD_ARGUMENTS, "the choice is null");
+        return kp_refuse(KP_BAD_ARGUMENTS, "the pointer for the answer is null");
     request asked;
     kp_choice made = {0};
     const kp_status status = resolve(&asked, op, args, args_size, call, call_size);
@@ -118,9 +127,9 @@ kp_status kp_library_choose(const char *op, const void *args, size_t args_size, 
         made.pick = asked.dispatch.pick;
         made.workspace_bytes = asked.dispatch.workspace_bytes;
         made.deterministic = variant->deterministic;
-        made.knob_count = kp_default_knobs(variant, made.knob_values);
+        made.knob_count = (int32_t)asked.dispatch.impl->knob_count;
         for (int32_t i = 0; i < made.knob_count; i++) {
-            made.knob_names[i] = variant->knobs[i].name;
+            made.knob_names[i] = asked.dispatch.impl->knobs[i].name;
             made.knob_values[i] = asked.dispatch.knobs[i];
         }
     }
@@ -148,7 +157,7 @@ kp_status kp_library_launch(const char *op, const void *args, size_t args_size, 
     request asked;
     kp_status status = resolve(&asked, op, args, args_size, call, call_size);
     if (status == KP_OK)
-        status = kp_arguments_check_tensors(asked.dispatch.op->operation, &asked.args, false);
+        status = kp_arguments_check_tensors(asked.dispatch.op, &asked.args, false);
     if (status == KP_OK)
         status = check_workspace(&asked);
     if (status != KP_OK)

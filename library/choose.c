@@ -3,69 +3,84 @@
 #include "library/failure.h"
 #include "library/sources.h"
 
-#include <string.h>
-
 /* Takes the variant, with these knobs or else its defaults; or returns why it cannot serve. */
-static const char *try_variant(kp_dispatch *dispatch, size_t position, const int32_t *knobs)
+static const char *try_variant(kp_dispatch *dispatch, const kp_impl *impl, const int32_t *knobs)
 {
-    const kp_builds *builds = &dispatch->op->variants[position];
-    const kp_variant *variant = dispatch->emulate ? builds->emu : kp_either_build(builds);
-    if (!variant)
+    const bool for_cpu = dispatch->emulate || !impl->builds[KP_CUDA_BUILD].launch;
+    const kp_variant *variant = &impl->builds[for_cpu ? KP_EMU_BUILD : KP_CUDA_BUILD];
+    if (!variant->launch)
         return "it has no build for the CPU";
     if (variant->min_sm > dispatch->gpu->device.sm)
         return "it needs a newer GPU";
     if (dispatch->deterministic && !variant->deterministic)
         return "it is not deterministic";
-    for (const kp_defect *defect = variant->defects; defect && defect->name; defect++)
-        if (defect->applies(dispatch->args))
-            return defect->description;
+    for (size_t i = 0; i < impl->defect_count; i++)
+        if (impl->defects[i].applies(dispatch->args))
+            return impl->defects[i].description;
 
+    dispatch->impl = impl;
     dispatch->variant = variant;
     if (knobs) {
         memcpy(dispatch->knobs, knobs, sizeof dispatch->knobs);
         if (!variant->refuses || !variant->refuses(dispatch->args, &dispatch->context))
             return NULL;
     }
-    kp_default_knobs(variant, dispatch->knobs);
+    kp_default_knobs(impl, dispatch->knobs);
     return variant->refuses ? variant->refuses(dispatch->args, &dispatch->context) : NULL;
 }
 
-static bool follow_picks(kp_dispatch *dispatch)
+static bool follow_picks(kp_dispatch *dispatch, bool *tried)
 {
     const kp_pick_table *const tables[] = {kp_callers_picks(), kp_built_in_picks()};
     kp_place place;
-    kp_place_of(dispatch->op->operation, dispatch->args, &place);
-    uint32_t shunned = 0;
+    kp_place_of(dispatch->op, dispatch->args, &place);
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++)
         while (tables[i]) {
             const kp_entry *entry =
-                kp_table_nearest(tables[i], dispatch->op, dispatch->gpu, &place, shunned);
+                kp_table_nearest(tables[i], dispatch->op, dispatch->gpu, &place, tried);
             if (!entry)
                 break;
-            if (!try_variant(dispatch, (size_t)entry->variant, entry->knobs)) {
+            if (!try_variant(dispatch, &dispatch->op->variants[entry->variant], entry->knobs)) {
                 dispatch->pick = entry->pick;
                 return true;
             }
-            shunned |= UINT32_C(1) << entry->variant;
+            tried[entry->variant] = true;
         }
     return false;
 }
 
+/* How many variants this one improves on, directly or through others. */
+static size_t improvements(const kp_op *op, const kp_impl *impl)
+{
+    size_t count = 0;
+    for (const char *name = impl->about.improves_on; name && count < op->variant_count; count++) {
+        const int next = kp_variant_named(op, name);
+        name = next < 0 ? NULL : op->variants[next].about.improves_on;
+    }
+    return count;
+}
+
+/* Tries the most improved variants first. */
 static kp_status fall_back(kp_dispatch *dispatch)
 {
-    const kp_known_op *op = dispatch->op;
-    const char *first_refusal = NULL;
-    for (size_t i = 0; i < op->variant_count; i++) {
-        const char *refusal = try_variant(dispatch, i, NULL);
-        if (!refusal)
-            return KP_OK;
-        first_refusal = first_refusal ? first_refusal : refusal;
-    }
-    if (!first_refusal)
+    const kp_op *op = dispatch->op;
+    size_t ranks[KP_MAX_VARIANTS] = {0};
+    for (size_t i = 0; i < op->variant_count; i++)
+        ranks[i] = improvements(op, &op->variants[i]);
+    const kp_impl *first = NULL;
+    for (size_t rank = op->variant_count + 1; rank-- > 0;)
+        for (size_t i = 0; i < op->variant_count; i++) {
+            if (ranks[i] != rank || !kp_can_dispatch(&op->variants[i]))
+                continue;
+            if (!try_variant(dispatch, &op->variants[i], NULL))
+                return KP_OK;
+            first = first ? first : &op->variants[i];
+        }
+    if (!first)
         return kp_refuse(KP_UNSUPPORTED, "%s has no variant without a known defect",
-                         op->operation->name);
-    return kp_refuse(KP_UNSUPPORTED, "%s: no variant takes this call; %s: %s", op->operation->name,
-                     kp_either_build(op->variants)->name, first_refusal);
+                         op->about.name);
+    return kp_refuse(KP_UNSUPPORTED, "%s: no variant takes this call; %s: %s", op->about.name,
+                     first->about.name, try_variant(dispatch, first, NULL));
 }
 
 kp_status kp_choose(kp_dispatch *dispatch)
@@ -73,7 +88,8 @@ kp_status kp_choose(kp_dispatch *dispatch)
     dispatch->context = (kp_context){.struct_size = sizeof(kp_context),
                                      .knobs = dispatch->knobs,
                                      .device = &dispatch->gpu->device};
-    const kp_status status = follow_picks(dispatch) ? KP_OK : fall_back(dispatch);
+    bool tried[KP_MAX_VARIANTS] = {false};
+    const kp_status status = follow_picks(dispatch, tried) ? KP_OK : fall_back(dispatch);
     if (status == KP_OK && dispatch->variant->workspace)
         dispatch->workspace_bytes =
             dispatch->variant->workspace(dispatch->args, &dispatch->context);

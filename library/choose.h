@@ -5,14 +5,15 @@
 #include "library/table.h"
 
 typedef struct {
-    const kp_known_op *op;
+    const kp_op *op;
     const void *args;
     const kp_gpu_model *gpu;
     bool emulate, deterministic;
 
     /* The decision. */
-    const kp_variant *variant;
-    const kp_pick *pick; /* null if none supports the arguments */
+    const kp_impl *impl;
+    const kp_variant *variant; /* its build */
+    const kp_pick *pick;       /* null if none supports the arguments */
     int32_t knobs[KP_MAX_KNOBS];
     kp_context context; /* has the knobs and the device */
     size_t workspace_bytes;

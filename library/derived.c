@@ -1,51 +1,83 @@
 #include "library/derived.h"
 
-#include "kernproof/library.h"
+#include "library/failure.h"
 
 #include <stdatomic.h>
-#include <string.h>
+
+enum { CACHE_ENTRIES = 64 };
 
 /* Both copies have null tensors, so that other buffers are no reason to derive again. */
 typedef struct {
     atomic_bool busy;
-    bool filled;
+    const kp_op *op;
     kp_any_args before, after;
-} memory;
+} cache_entry;
 
-static void swap_tensors(const kp_operation *operation, kp_any_args *args, void **others)
+kp_status kp_derive(const kp_op *op, kp_any_args *args)
 {
-    for (const kp_tensor *tensor = operation->tensors; tensor->name; tensor++, others++) {
-        void *other = *others;
-        memcpy(others, args->bytes + tensor->offset, sizeof other);
-        memcpy(args->bytes + tensor->offset, &other, sizeof other);
-    }
+    const char *cause = op->about.prepare ? op->about.prepare(args) : NULL;
+    return cause ? kp_refuse(KP_BAD_ARGUMENTS, "%s: %s", op->about.name, cause) : KP_OK;
 }
 
-static kp_status recall(const kp_operation *operation, memory *last, kp_any_args *args)
+static cache_entry *entry_for(const kp_op *op, const kp_any_args *args)
 {
-    const size_t size = operation->args_size;
-    void *tensors[KP_LIBRARY_MAX_TENSORS] = {0};
-    kp_status status = KP_OK;
-    swap_tensors(operation, args, tensors);
-    if (last->filled && memcmp(&last->before, args, size) == 0) {
-        memcpy(args, &last->after, size);
-    } else {
-        memcpy(&last->before, args, size);
-        status = kp_arguments_prepare(operation, args);
-        memcpy(&last->after, args, size);
-        last->filled = status == KP_OK;
+    static cache_entry cache[CACHE_ENTRIES];
+    uint64_t key = kp_op_index(op);
+    for (size_t p = 0; p < op->param_count; p++)
+        key = key * 1000003 + kp_float_bits((float)kp_args_get(&op->params[p], args));
+    return &cache[kp_random_below(key, 0, CACHE_ENTRIES)];
+}
+
+static kp_status look_up(const kp_op *op, cache_entry *entry, kp_any_args *args)
+{
+    const size_t size = op->about.args_size;
+    if (entry->op == op && memcmp(&entry->before, args, size) == 0) {
+        memcpy(args, &entry->after, size);
+        return KP_OK;
     }
-    swap_tensors(operation, args, tensors);
+    memcpy(&entry->before, args, size);
+    const kp_status status = kp_derive(op, args);
+    memcpy(&entry->after, args, size);
+    entry->op = status == KP_OK ? op : NULL;
     return status;
 }
 
-kp_status kp_derive(const kp_known_op *op, kp_any_args *args)
+kp_status kp_derive_cached(const kp_op *op, kp_any_args *args)
 {
-    static memory memories[KP_LIBRARY_MAX_OPS];
-    memory *last = &memories[op->index];
-    if (!op->operation->prepare || atomic_exchange(&last->busy, true))
-        return kp_arguments_prepare(op->operation, args);
-    const kp_status status = recall(op->operation, last, args);
-    atomic_store_explicit(&last->busy, false, memory_order_release);
+    cache_entry *entry = op->about.prepare ? entry_for(op, args) : NULL;
+    if (!entry || atomic_exchange(&entry->busy, true))
+        return kp_derive(op, args);
+    const size_t count = op->tensor_count;
+    const void *tensors[KP_MAX_TENSORS];
+    for (size_t t = 0; t < count; t++) {
+        tensors[t] = kp_args_pointer(op, args, t);
+        kp_args_point(op, args, t, NULL);
+    }
+    const kp_status status = look_up(op, entry, args);
+    atomic_store_explicit(&entry->busy, false, memory_order_release);
+    for (size_t t = 0; t < count; t++)
+        kp_args_point(op, args, t, tensors[t]);
     return status;
+}
+
+/* Never zero, which is what arguments start with. */
+static uint32_t checksum_of(const kp_op *op, const void *args)
+{
+    return op->about.checksum(args) | 1;
+}
+
+void kp_mark_prepared(const kp_op *op, void *args, size_t size, bool accepted)
+{
+    if (!op->about.checksum || op->about.checksum_offset + sizeof(uint32_t) > size)
+        return;
+    const uint32_t checksum = accepted ? checksum_of(op, args) : 0;
+    memcpy((char *)args + op->about.checksum_offset, &checksum, sizeof checksum);
+}
+
+bool kp_is_prepared(const kp_op *op, const kp_any_args *args)
+{
+    if (!op->about.checksum)
+        return true;
+    const uint32_t checksum = checksum_of(op, args);
+    return memcmp(args->bytes + op->about.checksum_offset, &checksum, sizeof checksum) == 0;
 }

@@ -1,6 +1,5 @@
 #include "library/sources.h"
 
-#include "library/arguments.h"
 #include "library/failure.h"
 #include "library/picks.h"
 

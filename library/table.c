@@ -1,7 +1,5 @@
 #include "library/table.h"
 
-#include "library/arguments.h"
-
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,16 +32,16 @@ static uint32_t add_to_key(uint32_t key, const kp_param *param, float at)
     return (key << 7 | key >> 25) + kp_float_bits(at) * 0x9E3779B1U;
 }
 
-void kp_place_of(const kp_operation *operation, const void *args, kp_place *place)
+void kp_place_of(const kp_op *op, const void *args, kp_place *place)
 {
     bool sized = false;
     place->count = 0;
     place->size = 0;
     place->options = 0;
-    for (const kp_param *param = operation->params; param->name; param++) {
+    for (const kp_param *param = op->params; param < op->params + op->param_count; param++) {
         if (param->feeds)
             continue;
-        const double value = kp_argument_value(param, args);
+        const double value = kp_args_get(param, args);
         float mismatch = param->type == KP_PARAM_REAL ? 0 : OTHER_OPTION;
         if (param->type == KP_PARAM_SIZE) {
             mismatch = sized ? OTHER_SHAPE : 0;
@@ -60,49 +58,50 @@ void kp_place_of(const kp_operation *operation, const void *args, kp_place *plac
 static const char *value_in(const char *words, const char *name)
 {
     const size_t length = strlen(name);
-    for (; *words; words += strcspn(words, " "), words += strspn(words, " "))
+    for (; *words; words = kp_next_word(words))
         if (strncmp(words, name, length) == 0 && words[length] == '=')
             return words + length + 1;
     return NULL;
 }
 
-int32_t kp_default_knobs(const kp_variant *variant, int32_t knobs[KP_MAX_KNOBS])
+bool kp_read_setting(const kp_param *param, const char *text, double *value)
 {
-    int32_t count = 0;
-    for (; variant->knobs && count < KP_MAX_KNOBS && variant->knobs[count].name; count++)
-        knobs[count] = variant->knobs[count].values[0];
-    return count;
+    if (param->choices)
+        return (*value = kp_param_choice(param, text)) >= 0;
+    char *end = NULL;
+    *value = strtod(text, &end);
+    return end != text;
 }
 
-static void bind_knobs(const kp_variant *variant, const char *words, int32_t *knobs)
+static void bind_knobs(const kp_impl *impl, const char *words, int32_t *knobs)
 {
-    const int32_t count = kp_default_knobs(variant, knobs);
-    for (int32_t i = 0; i < count; i++) {
-        const char *text = value_in(words, variant->knobs[i].name);
+    kp_default_knobs(impl, knobs);
+    for (size_t i = 0; i < impl->knob_count; i++) {
+        const char *text = value_in(words, impl->knobs[i].name);
         const long wanted = text ? strtol(text, NULL, 10) : 0;
-        for (size_t j = 0; wanted > 0 && j < KP_MAX_KNOB_VALUES; j++)
-            if (variant->knobs[i].values[j] == wanted)
-                knobs[i] = variant->knobs[i].values[j];
+        for (size_t j = 0; j < kp_knob_size(&impl->knobs[i]); j++)
+            if (impl->knobs[i].values[j] == wanted)
+                knobs[i] = impl->knobs[i].values[j];
     }
 }
 
-static bool bind_entry(kp_entry *entry, const kp_known_op *op, const kp_pick *pick)
+static bool bind_entry(kp_entry *entry, const kp_op *op, const kp_pick *pick)
 {
     *entry = (kp_entry){.pick = pick,
                         .op = op,
-                        .variant = kp_registry_variant(op, pick->variant),
+                        .variant = kp_variant_named(op, pick->variant),
                         .from = pick->from,
                         .to = pick->to};
-    if (entry->variant < 0)
+    if (entry->variant < 0 || !kp_can_dispatch(&op->variants[entry->variant]))
         return false;
-    bind_knobs(kp_either_build(&op->variants[entry->variant]), pick->knobs, entry->knobs);
+    bind_knobs(&op->variants[entry->variant], pick->knobs, entry->knobs);
     float *at = entry->at;
-    for (const kp_param *param = op->operation->params; param->name; param++) {
+    for (const kp_param *param = op->params; param < op->params + op->param_count; param++) {
         if (param->feeds)
             continue;
         const char *text = value_in(pick->settings, param->name);
-        double value = kp_argument_default(param);
-        if (text && !kp_argument_parse(param, text, &value))
+        double value = param->initial;
+        if (text && !kp_read_setting(param, text, &value))
             return false;
         *at = coordinate(param, value);
         entry->options = add_to_key(entry->options, param, *at++);
@@ -121,16 +120,16 @@ size_t kp_table_bind(kp_pick_table *table, kp_entry *entries, const kp_pick *pic
     *table = (kp_pick_table){.entries = entries};
     size_t used = 0;
     for (const kp_pick *pick = picks; pick < picks + count; pick++) {
-        const kp_known_op *op = kp_registry_find(pick->op);
+        const kp_op *op = kp_op_named(kp_linked_catalog(), pick->op);
         kp_entry entry;
         if (!op || !bind_entry(&entry, op, pick))
             continue;
-        size_t at = table->starts[op->index + 1];
-        while (at > table->starts[op->index] && comes_after(&entries[at - 1], &entry))
+        size_t at = table->starts[kp_op_index(op) + 1];
+        while (at > table->starts[kp_op_index(op)] && comes_after(&entries[at - 1], &entry))
             at--;
         memmove(entries + at + 1, entries + at, (used++ - at) * sizeof *entries);
         entries[at] = entry;
-        for (size_t i = op->index + 1; i <= KP_LIBRARY_MAX_OPS; i++)
+        for (size_t i = kp_op_index(op) + 1; i <= kp_linked_catalog()->count; i++)
             table->starts[i]++;
     }
     for (size_t i = used; i-- > 0;) {
@@ -152,7 +151,7 @@ static double gpu_distance(const kp_pick *pick, const kp_gpu_model *gpu)
 
 typedef struct {
     const kp_place *place;
-    uint32_t shunned;
+    const bool *tried;
     const kp_entry *best;
     double distance;
 } search;
@@ -160,7 +159,7 @@ typedef struct {
 static void consider(search *state, const kp_entry *entry, double distance)
 {
     const kp_place *place = state->place;
-    if (state->shunned >> entry->variant & 1)
+    if (state->tried[entry->variant])
         return;
     if (place->size < entry->from || place->size > entry->to)
         distance += OUT_OF_RANGE;
@@ -193,12 +192,13 @@ static void search_run(search *state, const kp_entry *first, double base)
             consider(state, entry, base);
 }
 
-const kp_entry *kp_table_nearest(const kp_pick_table *table, const kp_known_op *op,
-                                 const kp_gpu_model *gpu, const kp_place *place, uint32_t shunned)
+const kp_entry *kp_table_nearest(const kp_pick_table *table, const kp_op *op,
+                                 const kp_gpu_model *gpu, const kp_place *place, const bool *tried)
 {
-    search state = {place, shunned, NULL, (double)INFINITY};
-    const kp_entry *const begin = table->entries + table->starts[op->index];
-    const kp_entry *const end = table->entries + table->starts[op->index + 1];
+    search state = {place, tried, NULL, (double)INFINITY};
+    const size_t *const starts = &table->starts[kp_op_index(op)];
+    const kp_entry *const begin = table->entries + starts[0];
+    const kp_entry *const end = table->entries + starts[1];
     /* This GPU's own picks first: if one serves, the others need not be read. */
     for (int own = 1; own >= 0 && !state.best; own--)
         for (const kp_entry *first = begin; first < end; first += first->run) {

@@ -4,12 +4,12 @@
 #define LIBRARY_TABLE_H
 
 #include "kernproof/library.h"
-#include "library/registry.h"
+#include "library/operations.h"
 
 /* Where a call or a pick lies: a coordinate for each parameter that is not a generator's. */
 typedef struct {
-    float at[KP_LIBRARY_MAX_PARAMS];
-    float mismatch[KP_LIBRARY_MAX_PARAMS]; /* the cost of differing at all */
+    float at[KP_MAX_PARAMS];
+    float mismatch[KP_MAX_PARAMS]; /* the cost of differing at all */
     size_t count;
     int64_t size;     /* the first size, along which ranges run */
     uint32_t options; /* a hash of them */
@@ -17,18 +17,18 @@ typedef struct {
 
 typedef struct {
     const kp_pick *pick;
-    const kp_known_op *op;
+    const kp_op *op;
     int variant; /* its position in `op` */
     uint32_t options;
     size_t run; /* how many entries, from this one on, have its operation and GPU */
     int64_t from, to;
     int32_t knobs[KP_MAX_KNOBS];
-    float at[KP_LIBRARY_MAX_PARAMS];
+    float at[KP_MAX_PARAMS];
 } kp_entry;
 
 typedef struct {
     const kp_entry *entries; /* by operation, then GPU, then `options` */
-    size_t starts[KP_LIBRARY_MAX_OPS + 1];
+    size_t starts[KP_MAX_OPS + 1];
 } kp_pick_table;
 
 /* Fills `entries`, which has room for `count`, and returns how many it used. A pick is left out if
@@ -36,13 +36,13 @@ typedef struct {
  * default. The picks must outlive the table. */
 size_t kp_table_bind(kp_pick_table *table, kp_entry *entries, const kp_pick *picks, size_t count);
 
-void kp_place_of(const kp_operation *operation, const void *args, kp_place *place);
+void kp_place_of(const kp_op *op, const void *args, kp_place *place);
 
-/* Null if there is none. Bit i of `shunned` leaves out the operation's variant i. */
-const kp_entry *kp_table_nearest(const kp_pick_table *table, const kp_known_op *op,
-                                 const kp_gpu_model *gpu, const kp_place *place, uint32_t shunned);
+/* Null if there is none. It leaves out the operation's variants that are `tried`. */
+const kp_entry *kp_table_nearest(const kp_pick_table *table, const kp_op *op,
+                                 const kp_gpu_model *gpu, const kp_place *place, const bool *tried);
 
-/* Returns the number of knobs. */
-int32_t kp_default_knobs(const kp_variant *variant, int32_t knobs[KP_MAX_KNOBS]);
+/* Reads the value that `text` begins with, up to a space. */
+bool kp_read_setting(const kp_param *param, const char *text, double *value);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef EXAMPLES_FIT_IMAGE_PICTURE_H
 #define EXAMPLES_FIT_IMAGE_PICTURE_H
 
-#include "harness/support/error.h"
+#include "core/error.h"
 
 #include <stddef.h>
 #include <stdint.h>

@@ -98,5 +98,6 @@ KP_OPERATION(rowsum, .summary = "Sum each row of a matrix", .params = params, .t
              .cases = cases, .shape = shape);
 /* K = 4: a tree adds a few roundings of every term to the drift of a serial sum. */
 KP_REFERENCE(rowsum, .k = 4, .element = true_sum);
-KP_VARIANT(rowsum, .name = "naive", .deterministic = true, .launch = launch_threads);
+KP_VARIANT(rowsum, .name = "naive", .deterministic = true, .launch = launch_threads,
+           .baseline = true);
 KP_VARIANT(rowsum, .name = "warp_shuffle", .deterministic = true, .launch = launch_warps);

@@ -1,11 +1,27 @@
 #include "harness/backend/backend.h"
 
-#include "harness/backend/cuda/cuda.h"
-#include "harness/backend/emu/emu.h"
+#define ENTRY(id, name) [id] = {#name, &kp_##name##_backend},
+static const struct {
+    const char *name;
+    const kp_backend_type *type;
+} backends[] = {KP_BACKENDS(ENTRY)};
+
+const kp_backend_type *kp_backend_type_of(kp_backend_id id)
+{
+    return backends[id].type;
+}
 
 const char *kp_backend_name(kp_backend_id id)
 {
-    return id == KP_CUDA ? "cuda" : "emu";
+    return backends[id].name;
+}
+
+kp_backend_id kp_backend_named(const char *name)
+{
+    kp_backend_id id = 0;
+    while (id < KP_BACKEND_COUNT && strcmp(name, backends[id].name) != 0)
+        id++;
+    return id;
 }
 
 const kp_backend *kp_backend_open(kp_backend_id id, int device, cJSON *environment, bool *absent,
@@ -14,16 +30,7 @@ const kp_backend *kp_backend_open(kp_backend_id id, int device, cJSON *environme
     *absent = false;
     if (environment)
         kp_json_set(environment, "backend", cJSON_CreateString(kp_backend_name(id)));
-    if (id == KP_EMULATED)
-        return kp_emu_open();
-#ifdef KP_HAVE_CUDA
-    return kp_cuda_open(device, environment, absent, error);
-#else
-    (void)device;
-    *absent = true;
-    kp_set_error(error, KP_EXIT_MACHINE, "this kernproof was built without the CUDA Toolkit");
-    return NULL;
-#endif
+    return backends[id].type->open(device, environment, absent, error);
 }
 
 void kp_range_push(const kp_backend *backend, const char *name)

@@ -6,10 +6,20 @@
 #ifndef HARNESS_BACKEND_BACKEND_H
 #define HARNESS_BACKEND_BACKEND_H
 
+#include "core/registry.h"
 #include "harness/support/json.h"
-#include "kernproof/types.h"
 
-typedef enum { KP_CUDA, KP_EMULATED, KP_BACKEND_COUNT } kp_backend_id;
+/* A back end is a line here, and a folder of its name that defines kp_NAME_backend. */
+#define KP_BACKENDS(X) \
+    X(KP_CUDA, cuda)   \
+    X(KP_EMULATED, emu)
+
+#define KP_BACKEND_ID(id, name) id,
+typedef enum { KP_BACKENDS(KP_BACKEND_ID) KP_BACKEND_COUNT } kp_backend_id;
+
+/* "|cuda|emu" */
+#define KP_BACKEND_NAME(id, name) "|" #name
+#define KP_BACKEND_NAMES KP_BACKENDS(KP_BACKEND_NAME)
 
 /* The order in which the emulator runs blocks, warps and lanes. */
 typedef enum { KP_FORWARD, KP_REVERSE, KP_SHUFFLED } kp_order;
@@ -84,7 +94,21 @@ typedef struct {
     const char *(*explain)(kp_status status);
 } kp_backend;
 
+/* What is known of a back end before it is opened. */
+typedef struct {
+    kp_build build; /* the build of a variant that it runs */
+    bool on_gpu;    /* so it can time kernels, and takes large cases */
+    /* As kp_backend_open. */
+    const kp_backend *(*open)(int device, cJSON *environment, bool *absent, kp_error *error);
+} kp_backend_type;
+
+#define KP_BACKEND_DECLARATION(id, name) extern const kp_backend_type kp_##name##_backend;
+KP_BACKENDS(KP_BACKEND_DECLARATION)
+
+const kp_backend_type *kp_backend_type_of(kp_backend_id id);
 const char *kp_backend_name(kp_backend_id id);
+/* KP_BACKEND_COUNT if there is none of that name. */
+kp_backend_id kp_backend_named(const char *name);
 
 /* Adds what describes the device to `environment`, which may be null. On failure *absent tells a
  * machine without a GPU from one whose GPU is unusable. */

@@ -21,8 +21,8 @@ static inline KP_ANYWHERE uint64_t kp_scan_term(uint64_t bits, int64_t index)
 /* The bits that are all set in a NaN or an infinity; none for an integer. */
 static inline uint64_t kp_exponent_mask(kp_dtype dtype)
 {
-    static const uint64_t masks[] = {0x7F800000, 0x7C00, 0x7F80, 0x7FF0000000000000ULL};
-    return kp_dtype_is_float(dtype) ? masks[dtype] : 0;
+    const kp_dtype_traits *traits = kp_traits(dtype);
+    return ((UINT64_C(1) << traits->exponent_bits) - 1) << traits->mantissa_bits;
 }
 
 static inline uint64_t kp_poison_bits(kp_dtype dtype, uint8_t poison)

@@ -1,35 +1,12 @@
 #include "harness/catalog/catalog.h"
 
-#include "harness/catalog/validate.h"
 #include "harness/support/memory.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
 
-static uint32_t size_of(const void *descriptor)
-{
-    uint32_t size = 0;
-    memcpy(&size, descriptor, sizeof size);
-    return size;
-}
-
-/* Fields that an older descriptor lacks stay zero. */
-static void copy_descriptor(void *to, size_t size, const void *from)
-{
-    memset(to, 0, size);
-    memcpy(to, from, size_of(from) < size ? size_of(from) : size);
-}
-
-static void *copy_table(const void *table, size_t size, size_t *count)
-{
-    char *copy = NULL;
-    *count = 0;
-    for (const char *item = table; item && size_of(item); item += size_of(item)) {
-        copy = kp_grow(copy, *count, size);
-        copy_descriptor(copy + size * (*count)++, size, item);
-    }
-    return copy;
-}
+/* Only the pages that are used take memory. */
+enum { POOL_BYTES = 16 << 20 };
 
 /* Searches `count` structs of `size` bytes, whose names lie at `offset`. */
 static int find_named(const void *items, size_t count, size_t size, size_t offset, const char *name,
@@ -57,16 +34,11 @@ static int find_named(const void *items, size_t count, size_t size, size_t offse
 #define FIND(Type, member, items, count, ...) \
     find_named(items, count, sizeof(Type), offsetof(Type, member), __VA_ARGS__)
 
-static kp_op *find_op(const kp_catalog *catalog, const char *name, kp_error *error)
+const kp_op *kp_find_op(const kp_catalog *catalog, const char *name, kp_error *error)
 {
     const int at =
         FIND(kp_op, about.name, catalog->ops, catalog->count, name, "operation", NULL, error);
     return at < 0 ? NULL : &catalog->ops[at];
-}
-
-const kp_op *kp_find_op(const kp_catalog *catalog, const char *name, kp_error *error)
-{
-    return find_op(catalog, name, error);
 }
 
 int kp_find_variant(const kp_op *op, const char *name, kp_error *error)
@@ -87,129 +59,30 @@ int kp_find_tensor(const kp_op *op, const char *name, kp_error *error)
                 error);
 }
 
-size_t kp_knob_size(const kp_knob *knob)
+static bool can_be_checked(const kp_op *op, kp_error *error)
 {
-    size_t size = 0;
-    while (size < KP_MAX_KNOB_VALUES && knob->values[size] > 0)
-        size++;
-    return size;
-}
-
-static bool add_operation(kp_catalog *catalog, const kp_plugin_entry *origin,
-                          const void *descriptor, kp_error *error)
-{
-    kp_operation about;
-    copy_descriptor(&about, sizeof about, descriptor);
-    /* One that is described in a .cu file arrives once with each back end's build. */
-    const kp_op *earlier = find_op(catalog, about.name, NULL);
-    if (earlier)
-        return earlier->origin == origin ||
-               kp_fail(error, KP_EXIT_USAGE, "operation %s exists already: rename it", about.name);
-
-    catalog->ops = kp_grow(catalog->ops, catalog->count, sizeof *catalog->ops);
-    kp_op *op = &catalog->ops[catalog->count++];
-    op->about = about;
-    op->origin = origin;
-    op->params = copy_table(about.params, sizeof *op->params, &op->param_count);
-    op->tensors = copy_table(about.tensors, sizeof *op->tensors, &op->tensor_count);
-    op->cases = copy_table(about.cases, sizeof *op->cases, &op->case_count);
-    return kp_validate_op(op, error);
-}
-
-static bool add_reference(kp_catalog *catalog, const kp_plugin_entry *origin,
-                          const void *descriptor, kp_error *error)
-{
-    kp_reference reference;
-    copy_descriptor(&reference, sizeof reference, descriptor);
-    kp_op *op = find_op(catalog, reference.op, error);
-    if (!op)
-        return false;
-    if (op->origin != origin)
-        return kp_fail(error, KP_EXIT_USAGE, "the reference of %s cannot be replaced",
-                       reference.op);
-    op->reference = reference;
-    return true;
-}
-
-static bool add_variant(kp_catalog *catalog, const kp_plugin_entry *origin, const void *descriptor,
-                        kp_error *error)
-{
-    kp_variant about;
-    copy_descriptor(&about, sizeof about, descriptor);
-    kp_op *op = find_op(catalog, about.op, error);
-    if (!op)
-        return false;
-    if (!about.name || !*about.name || !about.launch)
-        return kp_fail(error, KP_EXIT_USAGE, "a variant of %s lacks its .name or .launch",
-                       about.op);
-
-    const kp_backend_id backend = about.kind == KP_KIND_CUDA_VARIANT ? KP_CUDA : KP_EMULATED;
-    const int earlier = kp_find_variant(op, about.name, NULL);
-    if (earlier >= 0) {
-        kp_impl *impl = &op->variants[earlier];
-        if (impl->origin != origin || impl->builds[backend].launch)
-            return kp_fail(error, KP_EXIT_USAGE, "%s has a variant %s already: rename it", about.op,
-                           about.name);
-        impl->builds[backend] = about;
-        return true;
-    }
-    op->variants = kp_grow(op->variants, op->variant_count, sizeof *op->variants);
-    kp_impl *impl = &op->variants[op->variant_count++];
-    impl->about = impl->builds[backend] = about;
-    impl->origin = origin;
-    impl->knobs = copy_table(about.knobs, sizeof *impl->knobs, &impl->knob_count);
-    impl->defects = copy_table(about.defects, sizeof *impl->defects, &impl->defect_count);
-    return kp_validate_variant(op, impl, error);
-}
-
-static int by_op_name(const void *a, const void *b)
-{
-    return strcmp(((const kp_op *)a)->about.name, ((const kp_op *)b)->about.name);
-}
-
-static int naive_first(const void *a, const void *b)
-{
-    const char *x = ((const kp_impl *)a)->about.name;
-    const char *y = ((const kp_impl *)b)->about.name;
-    const int order = kp_starts_with(y, "naive") - kp_starts_with(x, "naive");
-    return order ? order : strcmp(x, y);
-}
-
-static bool add_descriptors(kp_catalog *catalog, const kp_plugin_entry *entry, kp_error *error)
-{
-    if (entry->abi > KP_ABI)
-        return kp_fail(error, KP_EXIT_USAGE,
-                       "it needs plugin ABI %u, and this is %d: upgrade kernproof", entry->abi,
-                       KP_ABI);
-    for (const void *const *item = entry->begin; item != entry->end; item++)
-        if (((const kp_descriptor *)*item)->kind == KP_KIND_OPERATION &&
-            !add_operation(catalog, entry, *item, error))
-            return false;
-    for (const void *const *item = entry->begin; item != entry->end; item++) {
-        const kp_kind kind = ((const kp_descriptor *)*item)->kind;
-        if (kind == KP_KIND_REFERENCE && !add_reference(catalog, entry, *item, error))
-            return false;
-        if ((kind == KP_KIND_CUDA_VARIANT || kind == KP_KIND_EMU_VARIANT) &&
-            !add_variant(catalog, entry, *item, error))
-            return false;
-    }
-    for (kp_op *op = catalog->ops; op < catalog->ops + catalog->count; op++) {
-        if (!op->reference.element && !op->reference.elements)
-            return kp_fail(error, KP_EXIT_USAGE, "%s has no reference: add KP_REFERENCE(%s, ...)",
-                           op->about.name, op->about.name);
-        if (op->variant_count)
-            qsort(op->variants, op->variant_count, sizeof *op->variants, naive_first);
-    }
-    if (catalog->count)
-        qsort(catalog->ops, catalog->count, sizeof *catalog->ops, by_op_name);
-    return true;
+    const char *name = op->about.name;
+    bool has_output = false;
+    for (size_t i = 0; i < op->tensor_count; i++)
+        has_output = has_output || op->tensors[i].output;
+    if (!op->case_count)
+        return kp_fail(error, KP_EXIT_USAGE, "%s lacks its .cases", name);
+    if (!has_output)
+        return kp_fail(error, KP_EXIT_USAGE, "%s has no output to check", name);
+    return op->reference.element || op->reference.elements ||
+           kp_fail(error, KP_EXIT_USAGE, "%s has no reference: add KP_REFERENCE(%s, ...)", name,
+                   name);
 }
 
 bool kp_catalog_add(kp_catalog *catalog, const kp_plugin_entry *entry, const char *source,
                     kp_error *error)
 {
-    return add_descriptors(catalog, entry, error) ||
-           kp_fail(error, error->code, "%s: %s", source, error->message);
+    if (!catalog->pool)
+        *catalog = (kp_catalog){.pool = kp_alloc(1, POOL_BYTES), .pool_bytes = POOL_BYTES};
+    bool ok = kp_register(catalog, entry, error);
+    for (size_t i = 0; ok && i < catalog->count; i++)
+        ok = can_be_checked(&catalog->ops[i], error);
+    return ok || kp_fail(error, error->code, "%s: %s", source, error->message);
 }
 
 bool kp_catalog_load(kp_catalog *catalog, const char *path, const char *source, kp_error *error)
@@ -236,17 +109,6 @@ bool kp_catalog_open(kp_catalog *catalog, const kp_strings *libraries, kp_error 
 
 void kp_catalog_free(kp_catalog *catalog)
 {
-    for (size_t i = 0; i < catalog->count; i++) {
-        kp_op *op = &catalog->ops[i];
-        for (size_t v = 0; v < op->variant_count; v++) {
-            free(op->variants[v].knobs);
-            free(op->variants[v].defects);
-        }
-        free(op->variants);
-        free(op->params);
-        free(op->tensors);
-        free(op->cases);
-    }
-    free(catalog->ops);
+    free(catalog->pool);
     *catalog = (kp_catalog){0};
 }

@@ -1,7 +1,6 @@
 #include "harness/catalog/describe.h"
 
 #include "harness/catalog/args.h"
-#include "harness/support/buffer.h"
 #include "harness/support/memory.h"
 
 static cJSON *add_named(cJSON *array, const char *name)
@@ -51,12 +50,13 @@ static void describe_variant(cJSON *variants, const kp_impl *impl)
     cJSON *item = add_named(variants, impl->about.name);
     add_text(item, "summary", impl->about.summary);
     add_text(item, "improves_on", impl->about.improves_on);
+    cJSON_AddBoolToObject(item, "baseline", impl->baseline);
     cJSON_AddBoolToObject(item, "deterministic", impl->about.deterministic);
     cJSON_AddNumberToObject(item, "tile", (double)impl->about.tile);
     cJSON_AddNumberToObject(item, "min_sm", impl->about.min_sm);
     cJSON *backends = cJSON_AddArrayToObject(item, "backends");
-    for (kp_backend_id id = KP_CUDA; id < KP_BACKEND_COUNT; id++)
-        if (impl->builds[id].launch)
+    for (kp_backend_id id = 0; id < KP_BACKEND_COUNT; id++)
+        if (impl->builds[kp_backend_type_of(id)->build].launch)
             cJSON_AddItemToArray(backends, cJSON_CreateString(kp_backend_name(id)));
     cJSON *knobs = cJSON_AddArrayToObject(item, "knobs");
     for (size_t i = 0; i < impl->knob_count; i++)

@@ -37,7 +37,7 @@ static const char *unknown_parameter(const kp_variant *build, const kp_instance 
 void kp_trial_start(kp_trial *trial, const kp_impl *impl, const int32_t *knobs,
                     const kp_backend *backend, const kp_instance *instance)
 {
-    const kp_variant *build = &impl->builds[backend->id];
+    const kp_variant *build = &impl->builds[kp_backend_type_of(backend->id)->build];
     *trial = (kp_trial){.impl = impl, .build = build, .verdict = KP_PASS};
     memcpy(trial->knobs, knobs, sizeof trial->knobs);
     kp_context context = backend->context;

@@ -85,9 +85,10 @@ bool kp_baseline_open(kp_baseline *baseline, kp_session *session, const kp_selec
         return kp_fail(error, KP_EXIT_USAGE,
                        "--profile records no time to compare with --baseline");
 
-    baseline->scope = (kp_scope){.catalog = &session->supervisor.catalog,
-                                 .selection = selection,
-                                 .warm = settings->timing.warm && settings->backend == KP_CUDA};
+    baseline->scope =
+        (kp_scope){.catalog = &session->supervisor.catalog,
+                   .selection = selection,
+                   .warm = settings->timing.warm && kp_backend_type_of(settings->backend)->on_gpu};
     gate->expected = kp_in_scope;
     gate->context = &baseline->scope;
     return kp_results_load(&baseline->results, baseline->path, error) &&

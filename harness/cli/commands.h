@@ -3,7 +3,7 @@
 #ifndef HARNESS_CLI_COMMANDS_H
 #define HARNESS_CLI_COMMANDS_H
 
-#include "harness/support/error.h"
+#include "core/error.h"
 
 void kp_command_list(int argc, char **argv, kp_error *error);
 void kp_command_run(int argc, char **argv, kp_error *error);

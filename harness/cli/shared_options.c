@@ -9,8 +9,8 @@
 void kp_add_catalog_options(kp_parser *parser, kp_session *session)
 {
     KP_OPTION(parser, "backend", .value = "NAME",
-              .help = "auto (a GPU if there is one), cuda or emu", .text = &session->backend,
-              .choices = "auto|cuda|emu");
+              .help = "auto (a GPU if there is one)" KP_BACKEND_NAMES, .text = &session->backend,
+              .choices = "auto" KP_BACKEND_NAMES);
     KP_OPTION(parser, "plugin", .value = "FILE",
               .help = "add the variants and operations of a .cu or .so file",
               .list = &session->plugins);

@@ -11,14 +11,6 @@
 
 enum { PLOT_WIDTH = 860, TEXT_ROOM = 210 };
 
-const kp_row *kp_baseline_of(const kp_case_rows *group)
-{
-    for (const kp_row *row = group->rows; row < group->rows + group->count; row++)
-        if (row->speed_up == 1 && kp_starts_with(row->variant, "naive"))
-            return row;
-    return NULL;
-}
-
 static bool matches(const kp_row *row, const char *word)
 {
     const char *value = strchr(word, '=');
@@ -36,7 +28,7 @@ static bool matches(const kp_row *row, const char *word)
 /* How many parameters are not at their default, and a half more if there is no naive to show. */
 static double oddness(const kp_outline_op *op, const kp_case_rows *group)
 {
-    double count = kp_baseline_of(group) ? 0 : 0.5;
+    double count = group->baseline ? 0 : 0.5;
     const cJSON *param = NULL;
     cJSON_ArrayForEach (param, group->rows->params)
         count += !kp_param_is_default(op, param);
@@ -93,7 +85,7 @@ bool kp_choose_headlines(const kp_machine *machine, const kp_strings *choices,
 static void add_line(kp_chart *chart, const kp_headline *line)
 {
     const kp_row *best = line->group->fastest;
-    const kp_row *naive = kp_baseline_of(line->group);
+    const kp_row *naive = line->group->baseline;
     const double y = (double)chart->y.names.count;
     kp_strings_add(&chart->y.names, line->words);
     char *text = kp_format("%s", kp_show_time(best->median_us).text);

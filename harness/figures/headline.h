@@ -22,9 +22,6 @@ typedef struct {
 bool kp_choose_headlines(const kp_machine *machine, const kp_strings *choices,
                          kp_headlines *headlines, kp_error *error);
 
-/* The row that the case's speed-ups are over; or null. */
-const kp_row *kp_baseline_of(const kp_case_rows *group);
-
 /* An SVG file of each line's fastest passing variant against naive, for light and dark pages. */
 bool kp_write_headline_plot(const kp_machine *machine, const kp_headlines *headlines,
                             const char *path, kp_error *error);

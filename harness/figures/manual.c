@@ -182,7 +182,7 @@ bool kp_write_headline_table(const kp_machines *machines, const kp_headlines *he
         put_cell(out, settings);
         put_cell(out, line->group->fastest->variant);
         put_time(out, line->group->fastest, true);
-        put_time(out, kp_baseline_of(line->group), false);
+        put_time(out, line->group->baseline, false);
         end_line(out, machines, line->group);
         free(settings);
     }

@@ -2,7 +2,7 @@
 #ifndef HARNESS_FORMAT_HTML_H
 #define HARNESS_FORMAT_HTML_H
 
-#include "harness/support/error.h"
+#include "core/error.h"
 
 #include <stdio.h>
 

@@ -57,6 +57,11 @@ static void split_words(kp_strings *words, const char *text, bool make_rule)
     }
 }
 
+static bool uses_nvcc(const kp_plugin_target *target)
+{
+    return kp_backend_type_of(target->backend)->build == KP_CUDA_BUILD;
+}
+
 /* The host compiler gets the preprocessor's flags, and none of those that only nvcc knows. */
 static void add_user_flags(kp_strings *command, const kp_plugin_target *target)
 {
@@ -68,7 +73,7 @@ static void add_user_flags(kp_strings *command, const kp_plugin_target *target)
         const char *word = words.items[i];
         const bool brief = word[0] == '-' && word[1] && strchr("IDU", word[1]);
         const bool spelled = strcmp(word, "-isystem") == 0 || strcmp(word, "-include") == 0;
-        if (target->backend == KP_CUDA || wants_value || brief || spelled)
+        if (uses_nvcc(target) || wants_value || brief || spelled)
             kp_strings_add(command, word);
         wants_value = !wants_value && (spelled || (brief && !word[2]));
     }
@@ -84,7 +89,7 @@ static const char *setting_or(const char *variable, const char *fallback)
 static kp_strings compiler_command(const kp_plugin_target *target)
 {
     kp_strings command = {0};
-    if (target->backend == KP_CUDA) {
+    if (uses_nvcc(target)) {
         kp_strings_add(&command,
                        setting_or("CUDACXX", access(kp_nvcc, X_OK) == 0 ? kp_nvcc : "nvcc"));
         kp_strings_split(&command, NVCC_FLAGS, " ");
@@ -212,7 +217,7 @@ bool kp_compile(const char *path, const kp_plugin_target *target, kp_compilation
                 kp_error *error)
 {
     *result = (kp_compilation){0};
-    const bool for_nvcc = target->backend == KP_CUDA;
+    const bool for_nvcc = uses_nvcc(target);
     kp_strings command = compiler_command(target);
     kp_process version =
         kp_process_run((const char *const[]){command.items[0], "--version", NULL}, NULL);

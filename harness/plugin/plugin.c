@@ -34,7 +34,7 @@ static bool compile_source(const char *path, const char *source, const kp_plugin
 {
     if (!kp_compile(path, target, result, error))
         return false;
-    if (result->library || target->backend == KP_CUDA)
+    if (result->library || kp_backend_type_of(target->backend)->build == KP_CUDA_BUILD)
         return true;
 
     /* What the host compiler refuses may be plain CUDA. Built by nvcc, its variants have names,

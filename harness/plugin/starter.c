@@ -44,7 +44,7 @@ static char *source_of(const kp_impl *impl)
 
 static bool takes_defaults(const kp_op *op, const kp_impl *impl)
 {
-    const kp_variant *build = &impl->builds[KP_EMULATED];
+    const kp_variant *build = &impl->builds[KP_EMU_BUILD];
     const kp_values values = kp_default_values(op);
     void *args = kp_args_new(op, &values);
     bool ragged = false;

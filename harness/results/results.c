@@ -1,5 +1,6 @@
 #include "harness/results/results.h"
 
+#include "core/validate.h"
 #include "harness/support/memory.h"
 
 #include <math.h>
@@ -182,23 +183,28 @@ static void gather_cases(kp_row *rows, size_t count)
     free(placed);
 }
 
-/* The baseline is `naive`; where that did not run, another port whose name begins so. */
+static bool is_baseline(const kp_row *row)
+{
+    const cJSON *declared = kp_json_get(row->json, "baseline");
+    return declared ? cJSON_IsTrue(declared) : kp_is_named_naive(row->variant);
+}
+
+/* Speed-ups are over the first baseline, but `naive` goes before others whose names begin so. */
 static kp_case_rows rank_case(kp_row *rows, size_t count)
 {
-    kp_case_rows group = {rows, count, NULL};
-    const kp_row *baseline = NULL;
+    kp_case_rows group = {.rows = rows, .count = count};
     for (const kp_row *row = rows; row < rows + count; row++) {
         if (!row->timed)
             continue;
-        if (strcmp(row->variant, "naive") == 0 ||
-            (!baseline && kp_starts_with(row->variant, "naive")))
-            baseline = row;
+        if (is_baseline(row) && (!group.baseline || (kp_is_named_naive(group.baseline->variant) &&
+                                                     strcmp(row->variant, "naive") == 0)))
+            group.baseline = row;
         if (row->verdict == KP_PASS &&
             (!group.fastest || row->median_us < group.fastest->median_us))
             group.fastest = row;
     }
-    for (size_t i = 0; baseline && i < count; i++)
-        rows[i].speed_up = baseline->median_us / rows[i].median_us;
+    for (size_t i = 0; group.baseline && i < count; i++)
+        rows[i].speed_up = group.baseline->median_us / rows[i].median_us;
     return group;
 }
 

@@ -41,7 +41,7 @@ typedef struct {
     bool timed;
     double median_us, low_us, high_us;
     double share;    /* of the measured limit, 0 to 1 */
-    double speed_up; /* over the case's naive port */
+    double speed_up; /* over the case's baseline */
     char *case_key;  /* the same for the variants of one case */
 } kp_row;
 
@@ -49,7 +49,8 @@ typedef struct {
 typedef struct {
     const kp_row *rows;
     size_t count;
-    const kp_row *fastest; /* of the timed rows that pass; or null */
+    const kp_row *fastest;  /* of the timed rows that pass; or null */
+    const kp_row *baseline; /* of the timed rows; or null */
 } kp_case_rows;
 
 typedef struct {

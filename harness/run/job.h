@@ -28,7 +28,8 @@ typedef struct {
 
 static inline bool kp_is_timed(const kp_settings *settings)
 {
-    return settings->backend == KP_CUDA && (settings->mode == KP_RUN || settings->mode == KP_AUDIT);
+    return kp_backend_type_of(settings->backend)->on_gpu &&
+           (settings->mode == KP_RUN || settings->mode == KP_AUDIT);
 }
 
 typedef struct {

@@ -23,7 +23,7 @@ const char *kp_suite_name(const kp_selection *selection, kp_backend_id backend)
 {
     if (selection->suite)
         return selection->suite;
-    return backend == KP_CUDA ? "standard" : "smoke";
+    return kp_backend_type_of(backend)->on_gpu ? "standard" : "smoke";
 }
 
 static bool is_suite(const planner *p, const char *name)

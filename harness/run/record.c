@@ -1,5 +1,6 @@
 #include "harness/run/record.h"
 
+#include "core/validate.h"
 #include "harness/run/replay.h"
 #include "harness/run/shrink.h"
 #include "harness/support/clock.h"
@@ -53,6 +54,8 @@ cJSON *kp_record_row(const kp_record *record, const kp_job *job, const kp_impl *
     if (kp_is_timed(&supervisor->settings))
         cJSON_AddStringToObject(row, "cache", supervisor->settings.timing.warm ? "warm" : "cold");
     cJSON_AddBoolToObject(row, "deterministic", variant && variant->about.deterministic);
+    if (variant && (variant->baseline || kp_is_named_naive(variant->about.name)))
+        cJSON_AddBoolToObject(row, "baseline", variant->baseline);
     return row;
 }
 

@@ -46,13 +46,13 @@ static bool open_backend(kp_session *session, kp_backend_id id, bool *absent, kp
 
 static bool choose_backend(kp_session *session, kp_error *error)
 {
-    const bool automatic = strcmp(session->backend, "auto") == 0;
+    const kp_backend_id named = kp_backend_named(session->backend);
     bool absent = false;
-    if (strcmp(session->backend, "emu") == 0)
-        return open_backend(session, KP_EMULATED, &absent, error);
+    if (named != KP_BACKEND_COUNT)
+        return open_backend(session, named, &absent, error);
     if (open_backend(session, KP_CUDA, &absent, error))
         return true;
-    if (!automatic || !absent || session->supervisor.settings.mode == KP_PROFILE)
+    if (!absent || session->supervisor.settings.mode == KP_PROFILE)
         return false;
     session->no_gpu = *error;
     *error = (kp_error){0};
@@ -105,8 +105,8 @@ void kp_session_announce(const kp_session *session)
 bool kp_session_open_catalog(kp_session *session, kp_error *error)
 {
     session->supervisor.environment = cJSON_CreateObject();
-    session->supervisor.settings.backend =
-        strcmp(session->backend, "cuda") == 0 ? KP_CUDA : KP_EMULATED;
+    const kp_backend_id named = kp_backend_named(session->backend);
+    session->supervisor.settings.backend = named == KP_BACKEND_COUNT ? KP_EMULATED : named;
     return load_plugins(session, error);
 }
 

@@ -7,7 +7,7 @@
 
 typedef struct {
     /* Set these, and supervisor.settings and supervisor.names, before opening. */
-    const char *backend; /* auto, cuda or emu */
+    const char *backend; /* "auto", or a back end's name */
     kp_strings plugins;  /* as the user gave them */
     kp_strings plugin_flags;
     kp_supervisor supervisor;

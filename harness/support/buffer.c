@@ -46,12 +46,3 @@ void *kp_buffer(size_t bytes)
         madvise(data, bytes, MADV_HUGEPAGE);
     return data;
 }
-
-const char *kp_dtype_name(kp_dtype dtype)
-{
-    static const char *const names[] = {"f32", "f16", "bf16", "f64", "u8",
-                                        "i32", "u32", "i64",  "u64"};
-    if (dtype == KP_STORAGE || dtype == KP_COMPUTE)
-        return dtype == KP_STORAGE ? "dtype" : "f32|f64";
-    return names[dtype];
-}

@@ -1,4 +1,4 @@
-/* Host memory for tensors, and their elements' types. */
+/* Host memory for tensors, and their elements' bits. */
 #ifndef HARNESS_SUPPORT_BUFFER_H
 #define HARNESS_SUPPORT_BUFFER_H
 
@@ -9,8 +9,6 @@ size_t kp_host_capacity(void);
 
 /* Uninitialised; null if there is no room. Release with free. */
 void *kp_buffer(size_t bytes);
-
-const char *kp_dtype_name(kp_dtype dtype);
 
 /* An element's bytes, as a little-endian integer. */
 static inline uint64_t kp_read_bits(const void *data, size_t element_bytes, int64_t index)

@@ -2,7 +2,7 @@
 #ifndef HARNESS_SUPPORT_FILES_H
 #define HARNESS_SUPPORT_FILES_H
 
-#include "harness/support/error.h"
+#include "core/error.h"
 
 #include <stddef.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "harness/support/memory.h"
 
-#include "harness/support/error.h"
+#include "core/error.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -37,13 +37,6 @@ void kp_append(char **text, const char *format, ...)
     free(tail);
 }
 
-void kp_make_printable(char *text)
-{
-    for (; *text; text++)
-        if (iscntrl((unsigned char)*text))
-            *text = '?';
-}
-
 bool kp_starts_with(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;

@@ -2,7 +2,7 @@
 #ifndef HARNESS_SUPPORT_TEXT_H
 #define HARNESS_SUPPORT_TEXT_H
 
-#include "harness/support/error.h"
+#include "core/error.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -12,9 +12,6 @@ char *kp_format(const char *format, ...) KP_PRINTF(1) __attribute__((returns_non
 
 /* Adds to *text, which is null or allocated. */
 void kp_append(char **text, const char *format, ...) KP_PRINTF(2);
-
-/* Replaces control characters, so that a name from a file cannot command the terminal. */
-void kp_make_printable(char *text);
 
 bool kp_starts_with(const char *text, const char *prefix);
 bool kp_ends_with(const char *text, const char *suffix);

@@ -7,12 +7,12 @@
 
 static kp_dtype travels_as(kp_dtype dtype)
 {
-    return dtype == KP_BF16 ? KP_F32 : dtype;
+    return kp_traits(dtype)->npy ? dtype : KP_F32;
 }
 
 static char kind_of(kp_dtype dtype)
 {
-    return kp_dtype_name(travels_as(dtype))[0];
+    return kp_traits(travels_as(dtype))->npy[0];
 }
 
 kp_brief kp_npy_type_name(const kp_npy_header *header)
@@ -68,12 +68,12 @@ bool kp_npy_convert(const kp_npy_header *header, const unsigned char *file, kp_d
 {
     const int64_t count = (int64_t)kp_shape_count(&header->shape);
     const size_t size = kp_dtype_size(dtype);
-    if (dtype != KP_BF16 && kp_npy_has_type(header, dtype) && !header->big_endian &&
+    if (travels_as(dtype) == dtype && kp_npy_has_type(header, dtype) && !header->big_endian &&
         !header->fortran_order) {
         memcpy(data, file + header->data_offset, (size_t)count * size);
         return true;
     }
-    const bool is_signed = kind_of(dtype) == 'i';
+    const bool is_signed = kp_traits(dtype)->is_signed;
     const long double end = ldexpl(1, 8 * (int)size - is_signed);
     for (int64_t i = 0; i < count; i++) {
         const long double value = element(header, file, i);
@@ -105,12 +105,12 @@ static void write_header(FILE *stream, const kp_shape *shape, kp_dtype dtype)
 
 static void write_elements(FILE *stream, kp_dtype dtype, const void *data, int64_t count)
 {
-    if (dtype != KP_BF16) {
+    if (travels_as(dtype) == dtype) {
         fwrite(data, kp_dtype_size(dtype), (size_t)count, stream);
         return;
     }
     for (int64_t i = 0; i < count; i++) {
-        const float value = kp_bf16_to_float(((const uint16_t *)data)[i]);
+        const float value = (float)kp_read(data, dtype, i);
         fwrite_unlocked(&value, sizeof value, 1, stream);
     }
 }

@@ -2,7 +2,7 @@
 #ifndef HARNESS_TENSORS_NPY_HEADER_H
 #define HARNESS_TENSORS_NPY_HEADER_H
 
-#include "harness/support/error.h"
+#include "core/error.h"
 #include "kernproof/operation.h"
 
 typedef struct {

@@ -20,7 +20,8 @@
 
 /* Further values of kp_status. */
 enum {
-    KP_BAD_ARGUMENTS = -16, /* a parameter out of range, a null tensor, a missing `prepare` */
+    KP_BAD_ARGUMENTS =
+        -16, /* a parameter out of range, a null tensor, a missing or stale `prepare` */
     KP_BAD_WORKSPACE = -17, /* too small, or not aligned to 256 bytes */
     KP_NO_GPU = -18,
     KP_BAD_PICKS = -19,
@@ -126,8 +127,9 @@ static inline kp_status kp_use_picks(const kp_pick *picks, size_t count)
                                                 size_t *bytes)                                   \
     {                                                                                            \
         kp_choice choice;                                                                        \
-        const kp_status status = kp_##op##_choice(args, call, &choice);                          \
-        *bytes = choice.workspace_bytes;                                                         \
+        const kp_status status = kp_##op##_choice(args, call, bytes ? &choice : NULL);           \
+        if (bytes)                                                                               \
+            *bytes = choice.workspace_bytes;                                                     \
         return status;                                                                           \
     }                                                                                            \
     static inline kp_status kp_##op(const kp_##op##_args *args, const kp_call *call)             \

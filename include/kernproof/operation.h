@@ -96,9 +96,24 @@ static inline kp_shape kp_shape_of(int32_t rank, int64_t d0, int64_t d1, int64_t
     return shape;
 }
 
-#define KP_SHAPE_(d0, d1, d2, d3, rank, ...) kp_shape_of(rank, d0, d1, d2, d3)
-/* One to four extents. Those past the rank mean nothing. */
-#define KP_SHAPE(...) KP_SHAPE_(__VA_ARGS__, 4, 3, 2, 1, 0)
+static inline kp_shape kp_shape_of6(int32_t rank, int64_t d0, int64_t d1, int64_t d2, int64_t d3,
+                                    int64_t d4, int64_t d5)
+{
+    const kp_shape shape = {rank, false, {d0, d1, d2, d3, d4, d5}};
+    return shape;
+}
+
+/* With a seventh extent, `seventh` is not the placeholder, and pasting makes a name that is none.
+ */
+#define KP_AT_MOST_SIX_EXTENTS_END 0
+#define KP_SHAPE_RANK_(d0, d1, d2, d3, d4, d5, rank, ...) rank
+#define KP_SHAPE_CHECK_(d0, d1, d2, d3, d4, d5, seventh, ...) KP_AT_MOST_SIX_EXTENTS_##seventh
+#define KP_SHAPE_(rank, d0, d1, d2, d3, d4, d5, ...) kp_shape_of6(rank, d0, d1, d2, d3, d4, d5)
+/* One to six extents. Those past the rank mean nothing. */
+#define KP_SHAPE(...)                                                              \
+    KP_SHAPE_(KP_SHAPE_RANK_(__VA_ARGS__, 6, 5, 4, 3, 2, 1, 0) +                   \
+                  KP_SHAPE_CHECK_(__VA_ARGS__, END, END, END, END, END, END, END), \
+              __VA_ARGS__, 0, 0, 0, 0, 0, 0)
 #define KP_ABSENT kp_shape_of(0, 0, 0, 0, 0)
 
 /* Cases. */
@@ -131,7 +146,7 @@ typedef struct {
     }
 
 /* The least that any implementation must do. The slowest of these over its measured rate is the
- * floor. The harness presets `bytes` to the size of all tensors, and the rest to zero. */
+ * roofline time. The harness presets `bytes` to the size of all tensors, and the rest to zero. */
 typedef struct {
     uint32_t struct_size;
     double bytes;
@@ -155,29 +170,33 @@ typedef struct kp_loader {
 } kp_loader;
 
 /* Callbacks that return text return null for success, and else the cause. */
-#define KP_OPERATION_FIELDS(Args)                                                              \
-    uint32_t struct_size;                                                                      \
-    kp_kind kind;                                                                              \
-    const char *name;                                                                          \
-    size_t args_size;                                                                          \
-    const char *summary;                                                                       \
-    const char *header; /* the file that declares the argument struct */                       \
-    const kp_param *params;                                                                    \
-    const kp_tensor *tensors;                                                                  \
-    const kp_case *cases;                                                                      \
-    /* From parameters and from what `prepare` derived, never from tensors. */                 \
-    kp_shape (*shape)(const Args *args, int tensor);                                           \
-    /* One element of an input, from any thread. The seed is the tensor's own. Optional: by    \
-     * default floats are uniform in [-1, 1] and integers have random bits. */                 \
-    double (*generate)(const Args *args, int tensor, int64_t index, uint64_t seed);            \
-    /* Optional, untimed. Refuses bad arguments and stores derived values in them. */          \
-    const char *(*prepare)(Args * args);                                                       \
-    /* Optional. Reads a file given by --in that is no .npy: sets parameters, fills inputs. */ \
-    const char *(*load)(Args * args, int tensor, kp_loader *loader);                           \
-    void (*work)(const Args *args, kp_work *work); /* optional */                              \
-    /* Each row of the first input that is present, 2 or 4 bytes, decides its own row of the   \
-     * output: audits sweep every bit pattern. Further inputs are generated as usual. */       \
-    bool one_argument;
+#define KP_OPERATION_FIELDS(Args)                                                                \
+    uint32_t struct_size;                                                                        \
+    kp_kind kind;                                                                                \
+    const char *name;                                                                            \
+    size_t args_size;                                                                            \
+    const char *summary;                                                                         \
+    const char *header; /* the file that declares the argument struct */                         \
+    const kp_param *params;                                                                      \
+    const kp_tensor *tensors;                                                                    \
+    const kp_case *cases;                                                                        \
+    /* From parameters and from what `prepare` derived, never from tensors. */                   \
+    kp_shape (*shape)(const Args *args, int tensor);                                             \
+    /* One element of an input, from any thread. The seed is the tensor's own. Optional: by      \
+     * default floats are uniform in [-1, 1] and integers have random bits. */                   \
+    double (*generate)(const Args *args, int tensor, int64_t index, uint64_t seed);              \
+    /* Optional, untimed. Refuses bad arguments and stores derived values in them. */            \
+    const char *(*prepare)(Args * args);                                                         \
+    /* Optional. Reads a file given by --in that is no .npy: sets parameters, fills inputs. */   \
+    const char *(*load)(Args * args, int tensor, kp_loader *loader);                             \
+    void (*work)(const Args *args, kp_work *work); /* optional */                                \
+    /* Each row of the first input that is present, 2 or 4 bytes, decides its own row of the     \
+     * output: audits sweep every bit pattern. Further inputs are generated as usual. */         \
+    bool one_argument;                                                                           \
+    /* For the library, where `prepare` reads tensors: a digest of the parameters that `prepare` \
+     * reads and of what it derives, and the offset of the uint32_t that keeps it. */            \
+    uint32_t (*checksum)(const Args *args);                                                      \
+    size_t checksum_offset;
 
 typedef struct {
     KP_OPERATION_FIELDS(void)

@@ -2,7 +2,7 @@
 #ifndef KERNPROOF_STORAGE_H
 #define KERNPROOF_STORAGE_H
 
-#include "kernproof/types.h"
+#include "kernproof/dtype.h"
 
 #include <string.h>
 
@@ -59,26 +59,6 @@ static inline float kp_f16_to_float(uint16_t bits)
     if (size < 0x400U)
         return kp_float_from_bits(sign | kp_float_bits((float)size * 0x1p-24F));
     return kp_float_from_bits(sign | ((size << 13) + ((127U - 15U) << 23)));
-}
-
-static inline size_t kp_dtype_size(kp_dtype dtype)
-{
-    if (dtype == KP_U8)
-        return 1;
-    if (dtype == KP_F16 || dtype == KP_BF16)
-        return 2;
-    return dtype == KP_F64 || dtype == KP_I64 || dtype == KP_U64 ? 8 : 4;
-}
-
-static inline bool kp_dtype_is_float(kp_dtype dtype)
-{
-    return dtype <= KP_F64;
-}
-
-/* The type of a KP_COMPUTE tensor under this `dtype`. */
-static inline kp_dtype kp_compute_dtype(kp_dtype dtype)
-{
-    return dtype == KP_F64 ? KP_F64 : KP_F32;
 }
 
 /* Element `index`, exactly, but for 64-bit integers past 2^53. */

@@ -4,8 +4,8 @@
 
 #include "kernproof/plugin.h"
 
-/* A way in which a `naive` port is wrong because its source is. It excuses wrong values, and only
- * where it applies. */
+/* A way in which a baseline is wrong because its source is. It excuses wrong values, and only
+ * where it applies. A plugin's are ignored on a built-in operation. */
 typedef struct {
     uint32_t struct_size;
     const char *name;
@@ -41,28 +41,31 @@ typedef struct {
         }                           \
     }
 
-#define KP_VARIANT_FIELDS(Args)                                                                  \
-    uint32_t struct_size;                                                                        \
-    kp_kind kind;                                                                                \
-    const char *op;                                                                              \
-    size_t args_size;                                                                            \
-    const char *source;                                                                          \
-    const char *name;                                                                            \
-    const char *summary;                                                                         \
-    const char *improves_on;                                                                     \
-    int64_t tile;       /* sizes around its multiples are checked */                             \
-    int32_t min_sm;     /* the oldest GPU that it runs on: 90 is sm_90 */                        \
-    bool deterministic; /* the same bits at every launch; the harness holds it to that */        \
-    bool synchronises;  /* it waits for the GPU or allocates, so it is timed without the hold */ \
-    double approximate; /* a plugin's own limit on its relative L2 error */                      \
-    const kp_knob *knobs;                                                                        \
-    const kp_defect *defects;                                                                    \
-    /* Optional: null if it takes these parameters, else the reason. Tensors are null. */        \
-    const char *(*refuses)(const Args *args, const kp_context *context);                         \
-    /* Optional: bytes of workspace. Tensors are null. */                                        \
-    size_t (*workspace)(const Args *args, const kp_context *context);                            \
-    /* Queues all the work on context->stream. It never allocates, waits or prints. */           \
-    kp_status (*launch)(const Args *args, const kp_context *context);
+#define KP_VARIANT_FIELDS(Args)                                                                    \
+    uint32_t struct_size;                                                                          \
+    kp_kind kind;                                                                                  \
+    const char *op;                                                                                \
+    size_t args_size;                                                                              \
+    const char *source;                                                                            \
+    const char *name;                                                                              \
+    const char *summary;                                                                           \
+    const char *improves_on;                                                                       \
+    int64_t tile;       /* sizes around its multiples are checked */                               \
+    int32_t min_sm;     /* the oldest GPU that it runs on: 90 is sm_90 */                          \
+    bool deterministic; /* the same bits at every launch; the harness holds it to that */          \
+    bool synchronises;  /* it waits for the GPU or allocates, so no blocking kernel precedes it */ \
+    double approximate; /* a plugin's own limit on its relative L2 error */                        \
+    const kp_knob *knobs;                                                                          \
+    const kp_defect *defects;                                                                      \
+    /* Optional: null if it takes these parameters, else the reason. Tensors are null. */          \
+    const char *(*refuses)(const Args *args, const kp_context *context);                           \
+    /* Optional: bytes of workspace. Tensors are null. */                                          \
+    size_t (*workspace)(const Args *args, const kp_context *context);                              \
+    /* Queues all the work on context->stream. It never allocates, waits or prints. */             \
+    kp_status (*launch)(const Args *args, const kp_context *context);                              \
+    /* Speed-ups are measured against it, and it may have defects. Where a plugin sets this for    \
+     * none of an operation's variants, those whose names begin with "naive" have it. */           \
+    bool baseline;
 
 typedef struct {
     KP_VARIANT_FIELDS(void)

@@ -297,22 +297,26 @@ KP_OPERATION(cab_to_cxyz, .summary = "Expand pairs of Gaussians as polynomials a
              .header = "kernels/grid/grid.h", .params = transform_params,
              .tensors = cab_to_cxyz_tensors, .cases = transform_cases, .shape = cab_to_cxyz_shape,
              .generate = generate_transform, .prepare = kp_grid_prepare, .load = load_cab_to_cxyz,
-             .work = least_work_from_pairs);
+             .work = least_work_from_pairs, .checksum = kp_grid_checksum,
+             .checksum_offset = offsetof(kp_grid_args, checksum));
 
 KP_OPERATION(cxyz_to_cab, .summary = "Turn moments about a centre into integrals of Gaussian pairs",
              .header = "kernels/grid/grid.h", .params = transform_params,
              .tensors = cxyz_to_cab_tensors, .cases = transform_cases, .shape = cxyz_to_cab_shape,
              .generate = generate_transform, .prepare = kp_grid_prepare, .load = load_cxyz_to_cab,
-             .work = least_work);
+             .work = least_work, .checksum = kp_grid_checksum,
+             .checksum_offset = offsetof(kp_grid_args, checksum));
 
 KP_OPERATION(collocate, .summary = "Sum products of Gaussians on a periodic grid",
              .header = "kernels/grid/grid.h", .params = collocate_params,
              .tensors = collocate_tensors, .cases = collocate_cases, .shape = collocate_shape,
              .generate = generate_on_grid, .prepare = kp_grid_prepare, .load = load_collocate,
-             .work = least_work_from_pairs);
+             .work = least_work_from_pairs, .checksum = kp_grid_checksum_with_cell,
+             .checksum_offset = offsetof(kp_grid_args, checksum));
 
 KP_OPERATION(integrate, .summary = "Integrate a potential on a grid against products of Gaussians",
              .header = "kernels/grid/grid.h", .params = integrate_params,
              .tensors = integrate_tensors, .cases = integrate_cases, .shape = integrate_shape,
              .generate = generate_on_grid, .prepare = kp_grid_prepare, .load = load_integrate,
-             .work = least_work);
+             .work = least_work, .checksum = kp_grid_checksum_with_cell,
+             .checksum_offset = offsetof(kp_grid_args, checksum));

@@ -92,7 +92,8 @@ typedef struct {
     double *forces; /* [n, 2, 3] */
     double *virial; /* [3, 3] */
 
-    bool from_file; /* set by `load` */
+    bool from_file;    /* set by `load` */
+    uint32_t checksum; /* the library's; it lies in what was padding to earlier callers */
     kp_grid_frame frame;
     kp_grid_totals totals;
 } kp_grid_args;

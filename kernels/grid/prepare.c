@@ -1,6 +1,7 @@
 #include "kernels/grid/prepare.h"
 
 #include "kernels/grid/box.h"
+#include "kernproof/random.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -217,4 +218,24 @@ const char *kp_grid_prepare(kp_grid_args *args)
         count_task(args, &args->tasks[t]);
     }
     return check_offsets(args, args->n);
+}
+
+uint32_t kp_grid_checksum(const kp_grid_args *args)
+{
+    const int64_t params[] = {args->n, args->func, args->orthorhombic, args->with_forces};
+    uint64_t sum = 0;
+    for (size_t i = 0; i < sizeof params / sizeof *params; i++)
+        sum = kp_random_bits(sum, params[i]);
+    const size_t end = offsetof(kp_grid_args, totals.images) + sizeof args->totals.images;
+    for (size_t at = offsetof(kp_grid_args, frame); at < end; at += sizeof(uint64_t)) {
+        uint64_t word = 0;
+        memcpy(&word, (const char *)args + at, sizeof word);
+        sum = (sum ^ sum >> 32 ^ word) * 0x9E3779B97F4A7C15ULL;
+    }
+    return (uint32_t)(sum >> 32);
+}
+
+uint32_t kp_grid_checksum_with_cell(const kp_grid_args *args)
+{
+    return args->frame.period[0] ? kp_grid_checksum(args) : ~kp_grid_checksum(args);
 }

@@ -19,4 +19,9 @@ kp_grid_fault kp_grid_check_task(const kp_grid_task *task, const kp_grid_frame *
 /* The `prepare` of all four operations. A refusal lasts until the thread's next call. */
 const char *kp_grid_prepare(kp_grid_args *args);
 
+/* Their `checksum`. It is the same for all four, so that one `prepare` may serve several. */
+uint32_t kp_grid_checksum(const kp_grid_args *args);
+/* The same, but it differs if no cell was prepared. */
+uint32_t kp_grid_checksum_with_cell(const kp_grid_args *args);
+
 #endif

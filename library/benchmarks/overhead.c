@@ -2,7 +2,7 @@
  * the time to check the arguments and choose. Without a GPU it chooses as for an H100. */
 #include "harness/support/clock.h"
 #include "harness/support/statistics.h"
-#include "library/arguments.h"
+#include "library/derived.h"
 #include "library/gpu.h"
 
 #include <stdio.h>
@@ -25,18 +25,20 @@ static double nanoseconds(const char *op, const kp_any_args *args, size_t size, 
     return kp_estimate_median(rounds, ROUNDS).median;
 }
 
-static void measure(const kp_operation *operation, const kp_gpu_model *gpu)
+static void measure(const kp_op *op, const kp_gpu_model *gpu)
 {
-    const size_t size = operation->args_size;
-    const kp_call call = {.gpu = gpu, .prepared = kp_registry_find(operation->name)->ragged};
+    const char *name = op->about.name;
+    const size_t size = op->about.args_size;
+    const kp_call call = {.gpu = gpu, .prepared = op->ragged};
     kp_any_args args;
     kp_choice choice;
-    kp_library_defaults(operation->name, &args, size);
-    if (kp_library_choose(operation->name, &args, size, &call, sizeof call, &choice, sizeof choice))
+    kp_library_defaults(name, &args, size);
+    kp_mark_prepared(op, &args, size, true); /* nothing is launched */
+    if (kp_library_choose(name, &args, size, &call, sizeof call, &choice, sizeof choice))
         printf("%s\n", kp_last_error());
     else
-        printf("%-28s %-16s %5.0f ns\n", operation->name, choice.variant,
-               nanoseconds(operation->name, &args, size, &call));
+        printf("%-28s %-16s %5.0f ns\n", name, choice.variant,
+               nanoseconds(name, &args, size, &call));
 }
 
 int main(void)
@@ -50,8 +52,7 @@ int main(void)
     const kp_gpu_model *current = NULL;
     const bool present = kp_current_gpu(&current) == KP_OK;
     printf("Choosing %s %s\n", present ? "on" : "as for", present ? current->name : h100.name);
-    for (const void *const *at = __start_kp_descriptors; at != __stop_kp_descriptors; at++)
-        if (((const kp_descriptor *)*at)->kind == KP_KIND_OPERATION)
-            measure(*at, present ? NULL : &h100);
+    for (size_t i = 0; i < kp_linked_catalog()->count; i++)
+        measure(&kp_linked_catalog()->ops[i], present ? NULL : &h100);
     return 0;
 }

@@ -2,7 +2,8 @@
  * much slower the library's choice was than the fastest variant that passed. It needs no GPU. */
 #include "harness/results/results.h"
 #include "kernproof/library.h"
-#include "library/arguments.h"
+#include "library/derived.h"
+#include "library/table.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -11,19 +12,20 @@
 
 static bool choose(const kp_row *row, const kp_gpu_model *gpu, kp_choice *choice)
 {
-    const kp_known_op *op = kp_registry_find(row->op);
+    const kp_op *op = kp_op_named(kp_linked_catalog(), row->op);
     if (!op)
         return false;
-    const size_t size = op->operation->args_size;
+    const size_t size = op->about.args_size;
     kp_any_args args;
     kp_library_defaults(row->op, &args, size);
-    for (const kp_param *param = op->operation->params; param->name; param++) {
+    for (const kp_param *param = op->params; param < op->params + op->param_count; param++) {
         char *text = kp_json_scalar_text(kp_json_get(row->params, param->name));
         double value = 0;
-        if (kp_argument_parse(param, text, &value))
-            kp_argument_store(param, &args, value);
+        if (kp_read_setting(param, text, &value))
+            kp_args_set(param, &args, value);
         free(text);
     }
+    kp_mark_prepared(op, &args, size, true); /* nothing is launched */
     const kp_call call = {.gpu = gpu, .prepared = op->ragged};
     return !kp_library_choose(row->op, &args, size, &call, sizeof call, choice, sizeof *choice);
 }

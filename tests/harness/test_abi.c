@@ -107,12 +107,25 @@ TEST(an_unusable_operation_is_refused_with_the_cause)
     assert_refused(&op, 2, "default outside its range");
 }
 
+TEST(a_shape_has_up_to_six_extents)
+{
+    const kp_shape shapes[] = {
+        KP_SHAPE(2),          KP_SHAPE(2, 3),          KP_SHAPE(2, 3, 4),
+        KP_SHAPE(2, 3, 4, 5), KP_SHAPE(2, 3, 4, 5, 6), KP_SHAPE(2, 3, 4, 5, 6, 7)};
+    for (int i = 0; i < 6; i++) {
+        assert_int_equal(shapes[i].rank, i + 1);
+        for (int axis = 0; axis <= i; axis++)
+            assert_int_equal(shapes[i].dims[axis], axis + 2);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(released_members_stay_where_they_are),
         cmocka_unit_test(descriptors_are_read_by_their_own_size),
         cmocka_unit_test(an_unusable_operation_is_refused_with_the_cause),
+        cmocka_unit_test(a_shape_has_up_to_six_extents),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -272,6 +272,37 @@ TEST(ragged_arguments_are_prepared_by_the_caller)
     assert_int_equal(launched.total, 12);
 }
 
+TEST(prepared_is_not_taken_on_trust)
+{
+    const kp_call call = {.gpu = &old, .emulate = true, .prepared = true};
+    kp_toy_args plain = toy(7);
+    assert_int_equal(kp_toy(&plain, &call), KP_OK);
+    assert_int_equal(launched.args.cells, 7 * 8);
+    assert_int_equal(kp_toy_prepare(&plain), KP_OK);
+    plain.width = 3;
+    assert_int_equal(kp_toy(&plain, &call), KP_OK);
+    assert_int_equal(launched.args.cells, 7 * 3);
+    plain.width = 13;
+    assert_int_equal(kp_toy(&plain, &call), KP_BAD_ARGUMENTS);
+    assert_int_equal(kp_toy_workspace(&plain, &call, NULL), KP_BAD_ARGUMENTS);
+
+    int64_t offsets[] = {0, 5, 12};
+    kp_ragged_args args = {.n = 2, .offsets = offsets};
+    size_t bytes = 0;
+    assert_int_equal(kp_ragged(&args, &call), KP_BAD_ARGUMENTS);
+    assert_int_equal(kp_ragged_workspace(&args, &call, &bytes), KP_BAD_ARGUMENTS);
+    assert_int_equal(kp_ragged_prepare(&args), KP_OK);
+    args.n = 1;
+    assert_int_equal(kp_ragged(&args, &call), KP_BAD_ARGUMENTS);
+    assert_contains(kp_last_error(), "changed since");
+    args.n = 2;
+    assert_int_equal(kp_ragged(&args, &call), KP_OK);
+    assert_int_equal(kp_ragged_workspace(&args, &call, NULL), KP_BAD_ARGUMENTS);
+    offsets[2] = -1;
+    assert_int_equal(kp_ragged_prepare(&args), KP_BAD_ARGUMENTS);
+    assert_int_equal(kp_ragged(&args, &call), KP_BAD_ARGUMENTS);
+}
+
 #define WITH_PICKS(test) cmocka_unit_test_setup(test, use_picks)
 
 int main(void)
@@ -292,6 +323,7 @@ int main(void)
         WITH_PICKS(callers_built_against_other_versions_work),
         WITH_PICKS(values_are_derived_again_only_when_parameters_change),
         WITH_PICKS(ragged_arguments_are_prepared_by_the_caller),
+        WITH_PICKS(prepared_is_not_taken_on_trust),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -23,6 +23,7 @@ typedef struct {
     int64_t n;
     int64_t total; /* derived */
     const int64_t *offsets;
+    uint32_t checksum;
 } kp_ragged_args;
 
 KP_DEFINE_FUNCTIONS(toy)
@@ -114,7 +115,12 @@ static kp_shape ragged_shape(const kp_ragged_args *args, int tensor)
 static const char *ragged_prepare(kp_ragged_args *args)
 {
     args->total = args->offsets[args->n];
-    return NULL;
+    return args->total < 0 ? "an offset is negative" : NULL;
+}
+
+static uint32_t ragged_checksum(const kp_ragged_args *args)
+{
+    return (uint32_t)kp_random_bits((uint64_t)args->n, args->total);
 }
 
 static kp_status note_total(const kp_ragged_args *args, const kp_context *context)
@@ -128,7 +134,8 @@ static const kp_param ragged_params[] = {KP_SIZE(kp_ragged_args, n, 2, 0, 9, "")
 static const kp_tensor ragged_tensors[] = {
     KP_INPUT(kp_ragged_args, offsets, KP_I64, "", .structure = true), KP_END};
 KP_OPERATION(ragged, .params = ragged_params, .tensors = ragged_tensors, .shape = ragged_shape,
-             .prepare = ragged_prepare);
+             .prepare = ragged_prepare, .checksum = ragged_checksum,
+             .checksum_offset = offsetof(kp_ragged_args, checksum));
 KP_VARIANT(ragged, .name = "only", .launch = note_total);
 
 #endif

@@ -155,7 +155,7 @@ static void describe(int device, cJSON *environment)
     kp_monitor_open(pci_bus_id, environment);
 }
 
-const kp_backend *kp_cuda_open(int device, cJSON *environment, bool *absent, kp_error *error)
+static const kp_backend *open_gpu(int device, cJSON *environment, bool *absent, kp_error *error)
 {
     if (!find_device(device, absent, error))
         return NULL;
@@ -200,3 +200,5 @@ const kp_backend *kp_cuda_open(int device, cJSON *environment, bool *absent, kp_
                      fault);
     return fault ? NULL : &backend;
 }
+
+const kp_backend_type kp_cuda_backend = {.build = KP_CUDA_BUILD, .on_gpu = true, .open = open_gpu};

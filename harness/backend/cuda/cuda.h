@@ -1,12 +1,8 @@
-/* The back end that runs on a GPU. */
+/* The back end that runs on a GPU: what this folder's files share. */
 #ifndef HARNESS_BACKEND_CUDA_CUDA_H
 #define HARNESS_BACKEND_CUDA_CUDA_H
 
 #include "harness/backend/backend.h"
-
-const kp_backend *kp_cuda_open(int device, cJSON *environment, bool *absent, kp_error *error);
-
-/* Between this folder's files. */
 
 /* Keeps the first CUDA error for `finish`. Returns whether there was none. */
 bool kp_cuda_ok(int status);

@@ -1,5 +1,4 @@
-#include "harness/backend/emu/emu.h"
-
+/* The back end that runs .cu files on the CPU, as the host compiler builds them. */
 #include "harness/backend/emu/scheduler.h"
 #include "harness/backend/scan.h"
 #include "harness/support/buffer.h"
@@ -88,8 +87,10 @@ static const char *explain(kp_status status)
     return *kp_scheduler_fault() ? kp_scheduler_fault() : NULL;
 }
 
-const kp_backend *kp_emu_open(void)
+static const kp_backend *open_emu(int device, cJSON *environment, bool *absent, kp_error *error)
 {
+    (void)device, (void)environment, (void)error;
+    *absent = false;
     /* An H100 but for its few multiprocessors, so that persistent grids loop at small sizes. */
     static kp_backend backend = {
         .id = KP_EMULATED,
@@ -115,3 +116,5 @@ const kp_backend *kp_emu_open(void)
     backend.capacity = kp_host_capacity() / 2; /* the host's own copies need the rest */
     return &backend;
 }
+
+const kp_backend_type kp_emu_backend = {.build = KP_EMU_BUILD, .open = open_emu};

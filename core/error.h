@@ -1,6 +1,6 @@
 /* Errors travel up as values, with the exit code that they call for. Only main prints them. */
-#ifndef HARNESS_SUPPORT_ERROR_H
-#define HARNESS_SUPPORT_ERROR_H
+#ifndef CORE_ERROR_H
+#define CORE_ERROR_H
 
 #include <stdbool.h>
 
@@ -24,6 +24,9 @@ void kp_set_error(kp_error *error, kp_exit code, const char *format, ...) KP_PRI
 
 /* For `return kp_fail(...)` from a function that returns whether it succeeded. */
 #define kp_fail(...) (kp_set_error(__VA_ARGS__), false)
+
+/* Replaces control characters, so that a name from a file cannot command the terminal. */
+void kp_make_printable(char *text);
 
 /* One line on stderr. */
 void kp_say(const char *format, ...) KP_PRINTF(1);

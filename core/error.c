@@ -1,10 +1,16 @@
-#include "harness/support/error.h"
+#include "core/error.h"
 
-#include "harness/support/text.h"
-
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+
+void kp_make_printable(char *text)
+{
+    for (; *text; text++)
+        if (iscntrl((unsigned char)*text))
+            *text = '?';
+}
 
 void kp_set_error(kp_error *error, kp_exit code, const char *format, ...)
 {

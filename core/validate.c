@@ -1,13 +1,22 @@
-#include "harness/catalog/validate.h"
+#include "core/validate.h"
 
-#include "harness/catalog/args.h"
+#include "core/params.h"
+
+static bool has_choices(const kp_param *param)
+{
+    const char *word = param->choices ? param->choices + strspn(param->choices, " ") : "";
+    bool valid = *word != '\0';
+    for (; *word && param->type == KP_PARAM_DTYPE; word = kp_next_word(word))
+        valid = valid && kp_dtype_is_float((kp_dtype)kp_dtype_named(word));
+    return valid;
+}
 
 static const char *param_fault(const kp_param *param)
 {
-    if (param->type == KP_PARAM_CHOICE || param->type == KP_PARAM_DTYPE) {
+    if (kp_param_is_choice(param)) {
         if (param->bytes != sizeof(int32_t))
             return "must be an enum or an int32_t";
-        return kp_param_choices_valid(param) ? NULL : "has no choices, or a dtype that is none";
+        return has_choices(param) ? NULL : "has no choices, or a dtype that is none";
     }
     if (param->bytes != 4 && param->bytes != 8)
         return "must have 4 or 8 bytes";
@@ -22,8 +31,8 @@ static const char *param_fault(const kp_param *param)
 bool kp_validate_op(const kp_op *op, kp_error *error)
 {
     const char *name = op->about.name;
-    if (!op->about.shape || !op->case_count)
-        return kp_fail(error, KP_EXIT_USAGE, "%s lacks its .shape or .cases", name);
+    if (!op->about.shape)
+        return kp_fail(error, KP_EXIT_USAGE, "%s lacks its .shape", name);
     if (op->param_count > KP_MAX_PARAMS || op->tensor_count > KP_MAX_TENSORS)
         return kp_fail(error, KP_EXIT_USAGE, "%s has more than %d parameters or %d tensors", name,
                        KP_MAX_PARAMS, KP_MAX_TENSORS);
@@ -36,15 +45,14 @@ bool kp_validate_op(const kp_op *op, kp_error *error)
     if (op->about.one_argument && kp_first_size(op) < 0)
         return kp_fail(error, KP_EXIT_USAGE, "%s is .one_argument, so it needs a KP_SIZE to sweep",
                        name);
-    bool has_output = false;
     for (size_t i = 0; i < op->tensor_count; i++) {
         const kp_dtype dtype = op->tensors[i].dtype;
-        has_output = has_output || op->tensors[i].output;
-        if (dtype > KP_U64 && !((dtype == KP_STORAGE || dtype == KP_COMPUTE) && kp_dtype_param(op)))
+        if (!kp_traits(dtype) &&
+            !((dtype == KP_STORAGE || dtype == KP_COMPUTE) && kp_dtype_param(op)))
             return kp_fail(error, KP_EXIT_USAGE, "tensor %s of %s needs a fixed type, or KP_DTYPE",
                            op->tensors[i].name, name);
     }
-    return has_output || kp_fail(error, KP_EXIT_USAGE, "%s has no output to check", name);
+    return true;
 }
 
 bool kp_validate_variant(const kp_op *op, const kp_impl *impl, kp_error *error)
@@ -56,8 +64,8 @@ bool kp_validate_variant(const kp_op *op, const kp_impl *impl, kp_error *error)
         fault = "has the name that eval gives the true values: rename it";
     else if (impl->about.args_size > op->about.args_size)
         fault = "was built against newer arguments: upgrade kernproof";
-    else if (impl->defect_count && !kp_starts_with(impl->about.name, "naive"))
-        fault = "declares a known defect, which only a naive port may; see .approximate";
+    else if (impl->defect_count && !impl->baseline)
+        fault = "declares a known defect, which only a .baseline may; see .approximate";
     else if (!(impl->about.approximate >= 0 && impl->about.approximate < 1))
         fault = "needs an .approximate under 1";
     else if (impl->knob_count > KP_MAX_KNOBS)

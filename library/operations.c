@@ -1,0 +1,28 @@
+#include "library/operations.h"
+
+#include <pthread.h>
+
+static _Alignas(16) unsigned char pool[1 << 20];
+static kp_catalog catalog = {.pool = pool, .pool_bytes = sizeof pool};
+
+/* The program registers the same descriptors, so its tests show any that would be refused. */
+static void register_linked(void)
+{
+    kp_error unused;
+    kp_register(&catalog, &kp_plugin_entry_point, &unused);
+}
+
+const kp_catalog *kp_linked_catalog(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, register_linked);
+    return &catalog;
+}
+
+bool kp_can_dispatch(const kp_impl *impl)
+{
+    for (size_t i = 0; i < impl->defect_count; i++)
+        if (!impl->defects[i].by_parameters)
+            return false;
+    return !impl->about.synchronises;
+}
