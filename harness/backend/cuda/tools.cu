@@ -62,7 +62,7 @@ __global__ void gather(Word *to, const Word *from, const int64_t *indices, int64
         to[i] = from[indices[i]];
 }
 
-__global__ void hold(kp_blocking_flags *flags, uint64_t nanoseconds)
+__global__ void block_stream(kp_blocking_flags *flags, uint64_t nanoseconds)
 {
     const uint64_t start = kp_nanoseconds();
     while (flags->released == 0) {
