@@ -3,7 +3,7 @@
 #define HARNESS_CLI_BASELINE_H
 
 #include "harness/cli/gate.h"
-#include "harness/compare/scope.h"
+#include "harness/cli/scope.h"
 #include "harness/run/record.h"
 
 typedef struct {

@@ -8,25 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* What gnuplot draws crosses and rings with, whatever their line width: too faint to warn anyone.
- */
-#define HAIRLINE "stroke-width='0.222'"
 #define HOW_TO_INSTALL "install gnuplot 5.4 or later (on Debian and Ubuntu, gnuplot-nox)"
-
-/* The length of what `svg` begins with, if the picture is better without it; else 0. Browsers would
- * show gnuplot's titles on hover, and its empty groups are a third of its output. */
-static size_t needless_length(const char *svg)
-{
-    static const char *const spans[][2] = {
-        {"<title>", "</title>"}, {"<desc>", "</desc>"}, {"<script", "</script>"}};
-    for (size_t i = 0; i < KP_COUNT(spans); i++) {
-        const char *end = kp_starts_with(svg, spans[i][0]) ? strstr(svg, spans[i][1]) : NULL;
-        if (end)
-            return (size_t)(end - svg) + strlen(spans[i][1]);
-    }
-    const size_t tag = kp_starts_with(svg, "<g ") ? strcspn(svg, ">") : 0;
-    return tag && kp_starts_with(svg + tag, ">\n</g>\n") ? tag + strlen(">\n</g>\n") : 0;
-}
 
 /* The length of what `svg` begins with, if an id follows it; else 0. */
 static size_t before_id_length(const char *svg)
@@ -38,6 +20,9 @@ static size_t before_id_length(const char *svg)
     return 0;
 }
 
+/* Two things that gnuplot has no option for. It would run a name's backquotes, so it is given
+ * tokens, which become the names here. And it gives every picture the same ids, which must differ
+ * within a page. */
 static char *finish_picture(const char *svg, size_t number, const kp_strings *tokens)
 {
     kp_draft draft;
@@ -45,19 +30,13 @@ static char *finish_picture(const char *svg, size_t number, const kp_strings *to
     while (*svg) {
         char *end = NULL;
         const size_t token = *svg == '[' ? strtoul(svg + 1, &end, 10) : tokens->count;
-        const size_t needless = *svg == '<' ? needless_length(svg) : 0;
         const size_t opening = before_id_length(svg);
         if (end && *end == ']' && token < tokens->count) {
             fputs(tokens->items[token], draft.stream);
             svg = end + 1;
-        } else if (*svg == 's' && kp_starts_with(svg, HAIRLINE)) {
-            fputs("stroke-width='0.45'", draft.stream);
-            svg += strlen(HAIRLINE);
         } else if (opening) {
             fprintf(draft.stream, "%.*sp%zu-", (int)opening, svg, number);
             svg += opening;
-        } else if (needless || *svg == '\t') {
-            svg += needless ? needless : 1;
         } else {
             fputc_unlocked(*svg++, draft.stream);
         }

@@ -97,33 +97,6 @@ char *kp_json_scalar_text(const cJSON *item)
     return item ? kp_allocated(cJSON_PrintUnformatted(item)) : kp_format("null");
 }
 
-/* cJSON stops at the "]" that follows such a comma, and just past the "}". */
-static bool is_trailing_comma(const char *text, const char *stop)
-{
-    if (stop > text && stop[-1] == '}')
-        stop--;
-    else if (*stop != ']')
-        return false;
-    while (stop > text && strchr(" \t\r\n", stop[-1]))
-        stop--;
-    return stop > text && stop[-1] == ',';
-}
-
-/* How many arrays and objects are open at `stop`. */
-static ptrdiff_t depth_at(const char *text, const char *stop)
-{
-    ptrdiff_t depth = 0;
-    bool quoted = false;
-    for (const char *c = text; c < stop; c++)
-        if (*c == '"')
-            quoted = !quoted;
-        else if (quoted)
-            c += *c == '\\';
-        else
-            depth += (*c == '[' || *c == '{') - (*c == ']' || *c == '}');
-    return depth;
-}
-
 static void set_syntax_error(kp_error *error, const char *path, const char *text, size_t length,
                              const char *stop)
 {
@@ -138,20 +111,15 @@ static void set_syntax_error(kp_error *error, const char *path, const char *text
                      "%s is not valid JSON: it is binary, or UTF-16 without a byte-order mark; "
                      "save it as UTF-8",
                      path);
-    else if (depth_at(text, stop) >= CJSON_NESTING_LIMIT)
-        kp_set_error(error, KP_EXIT_USAGE, "%s is nested deeper than the limit of %d, at line %zu",
-                     path, CJSON_NESTING_LIMIT, line);
-    else if (is_trailing_comma(text, stop))
-        kp_set_error(error, KP_EXIT_USAGE,
-                     "%s is not valid JSON: remove the comma before the bracket at line %zu", path,
-                     line);
-    else if (stop >= text + length)
+    else if (stop >= text + length && stop[-1] != '}')
         kp_set_error(error, KP_EXIT_USAGE, "%s is not valid JSON: it is cut short at line %zu",
                      path, line);
     else
-        kp_set_error(error, KP_EXIT_USAGE,
-                     "%s is not valid JSON: the syntax is wrong at line %zu, at \"%.*s\"", path,
-                     line, (int)fmin(SHOWN, (double)strcspn(stop, "\r\n")), stop);
+        kp_set_error(
+            error, KP_EXIT_USAGE,
+            "%s is not valid JSON: the syntax is wrong at line %zu, at \"%.*s\". It may have no "
+            "comment, no comma before a closing bracket, and no nesting past %d",
+            path, line, (int)fmin(SHOWN, (double)strcspn(stop, "\r\n")), stop, CJSON_NESTING_LIMIT);
 }
 
 bool kp_json_read(const char *path, cJSON **root, kp_error *error)

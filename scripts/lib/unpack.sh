@@ -1,6 +1,9 @@
 # Installs without root, for setup.sh. The distribution's packages are unpacked into
 # build/packages/root, and links fill in the rest of /usr, so that the tree looks as the system
 # would had they been installed. Compilers take it as their sysroot.
+#
+# GPUs are mostly in clusters, where users have neither root nor, often, cJSON or a recent CMake.
+# apt and dpkg can fetch and unpack for such a user, but no tool of theirs makes the result usable.
 # shellcheck shell=bash
 
 OVERLAY=$PACKAGES/root

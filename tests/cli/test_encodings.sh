@@ -30,12 +30,13 @@ iconv -f UTF-8 -t UTF-16LE plain.json | bad "UTF-16 without a byte-order mark"
 marked | iconv -f UTF-8 -t UTF-16LE | head -c -1 | bad "damaged UTF-16"
 sed 's/"version": 1/"version": NaN/' plain.json | bad 'at line 3, at "NaN,"'
 sed 's/"version": 1/"version": "1"/' plain.json | bad "a number without quotes"
-printf '{"a": 1,\n}' | bad "remove the comma before the bracket at line 2"
-printf '{"a": [1, ]}' | bad "remove the comma before the bracket at line 1"
+printf '{"a": 1,\n}' | bad "wrong at line 2"
+has stderr "no comma before a closing bracket"
+printf '{"a": [1, ]}' | bad "wrong at line 1, at \"]}\""
 echo | bad "it is empty"
 
 # The limits. Brackets in a string do not nest.
-perl -e 'print "[" x 1001, "]" x 1001' | bad "nested deeper than the limit of 1000"
+perl -e 'print "[" x 1001, "]" x 1001' | bad "no nesting past 1000"
 perl -e 'print q(["\"), "[" x 1001, q(" x])' | bad "the syntax is wrong"
 truncate -s 513M vast.json
 refused "larger than the limit of 512 MiB" export vast.json --csv saved.csv

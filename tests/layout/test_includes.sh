@@ -1,29 +1,62 @@
 #!/usr/bin/env bash
-# Each folder includes only what its job allows.
+# The order of the folders: each includes only itself and those that its line names.
 # shellcheck source=tests/support/cli.sh
 . "$(dirname "$0")/../support/cli.sh"
 
-# only FOLDER PATTERN: every project header that the folder includes matches the pattern.
-only() {
-    grep -rnE '^\s*#\s*include "' "$SOURCE/$1" >includes || fail "$1 includes nothing"
-    if grep -vE "include \"($2)" includes; then fail "$1 may include only $2"; fi
-}
-only include 'kernproof/'
-only harness 'kernproof/|harness/'
-only harness/support 'kernproof/|harness/support/'
-only harness/results 'harness/(results|support)/'
-# What reads a results file knows nothing of how it was made.
-for folder in report export pick; do
-    only harness/$folder 'kernproof/harness/(format|summary|plot)/||harness/(report|export|pick|compare|results|support)/'
-done
-only library 'kernproof/|library/|harness/'
-only kernels 'kernproof/|kernels/'
-only variants 'kernproof/|kernels/|variants/'
-only reference 'kernproof/|kernels/|reference/'
+# A line names only earlier folders, so there is no cycle. A name that ends in + brings all that
+# folder's own. What reads a results file comes before what makes one, and so knows nothing of it.
+declare -A allowed
+while read -r folder uses; do
+    allowed[$folder]=$folder
+    for used in $uses; do
+        [ -n "${allowed[${used%+}]:-}" ] || fail "$folder names $used, which does not come before it"
+        [[ $used == *+ ]] && allowed[$folder]+=" ${allowed[${used%+}]}" || allowed[$folder]+=" $used"
+    done
+done <<'END'
+kernproof
+kernels           kernproof
+reference         kernels+
+variants          kernels+
+core              kernproof
+harness/support   core+
+harness/results   harness/support+
+harness/format    harness/results+
+harness/plot      harness/format+
+harness/summary   harness/plot+
+harness/terminal  harness/summary+
+harness/report    harness/summary+
+harness/figures   harness/summary+
+harness/pick      harness/format+
+harness/compare   harness/format+
+harness/export    harness/compare+
+harness/backend   harness/support+
+harness/catalog   harness/backend+
+harness/plugin    harness/catalog+
+harness/tensors   harness/catalog+
+harness/check     harness/tensors+ harness/results
+harness/timing    harness/check+
+harness/audit     harness/timing+
+harness/run       harness/audit+ harness/plugin harness/terminal
+harness/cli       harness/run+ harness/export+ harness/pick harness/report harness/figures
+library           harness/backend+ harness/pick harness/results
+END
 
-# A reference shares no code with the variants that it judges: it sees argument structs alone.
-grep -rhoE 'kernels/[a-z_]+/[a-z0-9_]+\.(h|cuh)' "$SOURCE/reference" | sort -u >headers
-while read -r header; do
-    if grep -E '__device__|kernproof/device' "$SOURCE/$header"; then fail "a reference includes $header"; fi
-done <headers
-if grep -rn 'kernproof/device' "$SOURCE/reference"; then fail "a reference includes device code"; fi
+folder_of() { [[ $1 == harness/* ]] && folder=${1#harness/} folder=harness/${folder%%/*} || folder=${1%%/*}; }
+
+(cd "$SOURCE" && grep -rE --include='*.[ch]' --include='*.cu' '^\s*#\s*include "' \
+    include kernels reference variants core harness library) | sed -E 's/:[^"]*"([^"]*)".*/ \1/' >includes
+has includes harness/cli/main.c
+while read -r file header; do
+    folder_of "$header" && used=$folder
+    folder_of "${file#include/}"
+    [[ " ${allowed[$folder]:-} " == *" $used "* ]] || fail "$file may not include $header"
+    [[ $header != *../* ]] || fail "$file includes $header by a relative path"
+    # What lies in a variant's own folder is its own.
+    [[ $header != variants/*/*/* || $header == variants/*/common/* || ${header%/*} == "${file%/*}" ]] ||
+        fail "$file includes $header: move it to common/"
+done <includes
+
+# What an operation is, and what is right, hold no algorithm for a GPU.
+if grep -rnE '__global__|__shared__|kernproof/device' "$SOURCE/kernels" "$SOURCE/reference"; then
+    fail "device code belongs in variants/"
+fi

@@ -1,4 +1,4 @@
-#include "harness/compare/scope.h"
+#include "harness/cli/scope.h"
 
 #include "harness/results/environment.h"
 

@@ -1,6 +1,6 @@
 /* Which rows of a baseline a run was asked for. Only those can be missing from it. */
-#ifndef HARNESS_COMPARE_SCOPE_H
-#define HARNESS_COMPARE_SCOPE_H
+#ifndef HARNESS_CLI_SCOPE_H
+#define HARNESS_CLI_SCOPE_H
 
 #include "harness/results/results.h"
 #include "harness/run/filter.h"
