@@ -3,7 +3,7 @@
  *
  *   - launches with kp_launch(kernel, grid, block, shared_bytes, context, arguments...),
  *   - declares shared memory with KP_SHARED(name, type) or KP_SHARED_DYNAMIC(name, element),
- *   - keeps inline PTX to the helpers in device/, each of which has a CPU twin, and
+ *   - keeps inline PTX to the helpers in device/, each of which has a CPU version, and
  *   - gives its functions and types internal linkage (an unnamed namespace), or the linker would
  *     merge the two builds of a template into one.
  */

@@ -53,7 +53,7 @@ __device__ __forceinline__ void add_order(R *gradient, const sh_cursor<R> &at, c
 }
 
 template <int Degree, typename R>
-__device__ __forceinline__ void pull_back(R *gradient, sh_cursor<R> at, const R *weights)
+__device__ __forceinline__ void direction_gradient(R *gradient, sh_cursor<R> at, const R *weights)
 {
     gradient[0] = gradient[1] = gradient[2] = 0;
 #pragma unroll
@@ -96,7 +96,7 @@ __global__ void __launch_bounds__(MAX_BLOCK, 2) backward(const kp_sh_backward_ar
     }
 
     R gradient[3];
-    pull_back<Degree>(gradient, sh_start(direction, sh_sign(args.phase)), weights);
+    direction_gradient<Degree>(gradient, sh_start(direction, sh_sign(args.phase)), weights);
     const sh_tile<R, 3> out = {reinterpret_cast<R *>(own + WEIGHT_BYTES<T, Degree, Layout>)};
     sh_store_run<3, 1>(out.own_row(), gradient);
     out.write(static_cast<R *>(args.grad_dirs) + 3 * rows.first, rows.count);

@@ -1,10 +1,10 @@
 /* sh/soa: a thread takes four neighbouring directions (two in f64), so that its stores are wide.
  * Idea:     harmonics are made order by order, so a direction needs only a few registers, and the
- *           degree can stay a run-time value. Directions arrive in bursts, as pacing.h explains.
+ *           degree can stay a run-time value. Directions are prefetched (common/prefetch.h).
  * Accepts:  layout=soa. Where n or a pointer leaves rows off the 32-byte sectors, a block shifts
  *           each row in shared memory, because a store to part of a sector is slow.
  * Rounding: polynomials in z are products over their roots, so nothing cancels near the poles.
- * Weakness: it writes K distant streams at once, which DRAM likes less than one.
+ * Weakness: it writes K distant streams at once, which DRAM takes more slowly than one.
  */
 #include "variants/sh/common/dispatch.h"
 #include "variants/sh/common/factored.h"
@@ -58,13 +58,13 @@ __device__ __forceinline__ void store_group(T *rows, int64_t n, int l, int m,
 }
 
 template <typename T, bool Jacobian>
-__global__ void __launch_bounds__(MAX_BLOCK) aligned(const kp_sh_forward_args args, unsigned burst)
+__global__ void __launch_bounds__(MAX_BLOCK) aligned(const kp_sh_forward_args args, unsigned batch)
 {
     using R = kp_compute<T>;
     const R *const dirs = static_cast<const R *>(args.dirs);
     const int64_t first = kp_thread_index() * GROUP<T>;
     if (args.degree > 1)
-        sh_fetch_ahead<GROUP<T>>(dirs, args.n, first - threadIdx.x % SH_LANES * GROUP<T>, burst);
+        sh_prefetch<GROUP<T>>(dirs, args.n, first - threadIdx.x % SH_LANES * GROUP<T>, batch);
     if (first >= args.n)
         return;
     R components[3 * GROUP<T>];
@@ -148,14 +148,14 @@ __device__ __forceinline__ void shift_part(T *shared, T *rows, const kp_sh_forwa
 }
 
 template <typename T, bool Jacobian>
-__global__ void __launch_bounds__(MAX_BLOCK) shifted(const kp_sh_forward_args args, unsigned burst)
+__global__ void __launch_bounds__(MAX_BLOCK) shifted(const kp_sh_forward_args args, unsigned batch)
 {
     KP_SHARED_DYNAMIC(shared, T);
     const auto *const dirs = static_cast<const kp_compute<T> *>(args.dirs);
-    const int64_t place = int64_t{block_span<T>(blockDim.x)} * blockIdx.x + threadIdx.x;
+    const int64_t index = int64_t{block_span<T>(blockDim.x)} * blockIdx.x + threadIdx.x;
     if (args.degree > 1)
-        sh_fetch_ahead<1>(dirs, args.n, place - threadIdx.x % SH_LANES, burst);
-    const int64_t direction = min(max(place - SECTOR<T>, int64_t{0}), args.n - 1);
+        sh_prefetch<1>(dirs, args.n, index - threadIdx.x % SH_LANES, batch);
+    const int64_t direction = min(max(index - SECTOR<T>, int64_t{0}), args.n - 1);
     const auto start = sh_start(dirs + 3 * direction, sh_sign(args.phase));
 
     shift_part<SH_VALUE>(shared, static_cast<T *>(args.values), args, start);
@@ -169,27 +169,28 @@ __global__ void __launch_bounds__(MAX_BLOCK) shifted(const kp_sh_forward_args ar
 }
 
 template <typename T, bool Jacobian>
-kp_status launch_shifted(const kp_sh_forward_args *args, unsigned burst, const kp_context *context)
+kp_status launch_shifted(const kp_sh_forward_args *args, unsigned batch, const kp_context *context)
 {
     const size_t column_bytes = args->degree * args->degree * sizeof(T);
     const int block = sh_fit_block(MAX_BLOCK, (SH_LANES + SECTOR<T>)*column_bytes, context->device);
     return kp_launch(shifted<T, Jacobian>,
                      kp_ceil_div(args->n + SECTOR<T> - 1, block_span<T>(block)), block,
-                     shared_stride<T>(block) * column_bytes, context, *args, burst);
+                     shared_stride<T>(block) * column_bytes, context, *args, batch);
 }
 
 template <typename T, bool Jacobian>
 kp_status launch_rows(const kp_sh_forward_args *args, const kp_context *context)
 {
     const kp_device *device = context->device;
-    const unsigned burst = sh_burst<kp_compute<T>>(context->knobs[L2_PARTS_KNOB], device);
+    const unsigned batch = sh_prefetch_batch<kp_compute<T>>(context->knobs[L2_PARTS_KNOB], device);
     if (!kp_is_aligned(args->dirs) || !sh_rows_align<T>(args->values, args->n, SECTOR<T>) ||
         (Jacobian && !sh_rows_align<T>(args->jacobian, args->n, SECTOR<T>)))
-        return launch_shifted<T, Jacobian>(args, burst, context);
+        return launch_shifted<T, Jacobian>(args, batch, context);
     const int block = context->knobs[BLOCK_KNOB];
-    return kp_launch(aligned<T, Jacobian>, kp_ceil_div(args->n, block * GROUP<T>), block,
-                     sh_ballast<T>(args, burst, context->knobs[WARPS_KNOB], block, device), context,
-                     *args, burst);
+    return kp_launch(
+        aligned<T, Jacobian>, kp_ceil_div(args->n, block * GROUP<T>), block,
+        sh_shared_to_limit_occupancy<T>(args, batch, context->knobs[WARPS_KNOB], block, device),
+        context, *args, batch);
 }
 
 const char *refuses(const kp_sh_forward_args *args, const kp_context *)

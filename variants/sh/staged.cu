@@ -1,7 +1,7 @@
-/* sh/staged: rows pass through shared memory on their way out.
+/* sh/staged: rows are staged in shared memory, so that stores are coalesced.
  * Idea:     a lane puts its direction's row in the warp's own tile, and the warp stores the tile as
- *           one run of 16-byte chunks. No warp waits for another. Directions arrive in
- *           bursts, as pacing.h explains.
+ *           one run of 16-byte chunks. No warp waits for another. Directions are prefetched
+ *           (common/prefetch.h).
  * Accepts:  layout=aos. The last tile, and tensors not aligned to 16 bytes, are stored an element a
  *           lane.
  * Rounding: polynomials in z are products over their roots, so nothing cancels near the poles.
@@ -43,7 +43,7 @@ __device__ __forceinline__ void fill_row(T *row, sh_cursor<kp_compute<T>> at)
 }
 
 template <typename T, int Degree, bool Jacobian>
-__global__ void __launch_bounds__(MAX_BLOCK) forward(const kp_sh_forward_args args, unsigned burst)
+__global__ void __launch_bounds__(MAX_BLOCK) forward(const kp_sh_forward_args args, unsigned batch)
 {
     constexpr int K = Degree * Degree;
     KP_SHARED_DYNAMIC(shared, T);
@@ -53,7 +53,7 @@ __global__ void __launch_bounds__(MAX_BLOCK) forward(const kp_sh_forward_args ar
         return;
     const auto *const dirs = static_cast<const kp_compute<T> *>(args.dirs);
     if constexpr (Degree > 1)
-        sh_fetch_ahead<1>(dirs, args.n, rows.first, burst);
+        sh_prefetch<1>(dirs, args.n, rows.first, batch);
     const auto start = sh_start(dirs + 3 * rows.own, sh_sign(args.phase));
 
     const sh_tile<T, K> values = {own};
@@ -79,10 +79,11 @@ kp_status launch_tiles(const kp_sh_forward_args *args, const kp_context *context
     constexpr size_t BYTES = WARP_BYTES<T, Degree, Jacobian>;
     const kp_device *device = context->device;
     const int block = sh_fit_block(context->knobs[BLOCK_KNOB], BYTES, device);
-    const unsigned burst = sh_burst<kp_compute<T>>(context->knobs[L2_PARTS_KNOB], device);
-    const size_t ballast = sh_ballast<T>(args, burst, context->knobs[WARPS_KNOB], block, device);
+    const unsigned batch = sh_prefetch_batch<kp_compute<T>>(context->knobs[L2_PARTS_KNOB], device);
+    const size_t reserved =
+        sh_shared_to_limit_occupancy<T>(args, batch, context->knobs[WARPS_KNOB], block, device);
     return kp_launch(forward<T, Degree, Jacobian>, kp_ceil_div(args->n, block), block,
-                     max(block / SH_LANES * BYTES, ballast), context, *args, burst);
+                     max(block / SH_LANES * BYTES, reserved), context, *args, batch);
 }
 
 kp_status launch(const kp_sh_forward_args *args, const kp_context *context)

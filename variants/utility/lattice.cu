@@ -10,7 +10,7 @@
  */
 #include "kernels/utility/utility.h"
 #include "kernproof/storage.h"
-#include "variants/utility/common/pieces.h"
+#include "variants/utility/common/division.h"
 
 #include <algorithm>
 #include <cmath>
@@ -20,11 +20,12 @@ namespace
 {
 
 constexpr int BLOCK = 512;
-constexpr int MOST_ROW_BYTES = 128;
+constexpr int MAX_ROW_BYTES = 128;
 constexpr int SECTOR = 32;
 
+/* A word is the widest access, up to 16 bytes, that divides a row. */
 template <int Bytes>
-constexpr int PIECES = (Bytes <= 4 ? 48 : 64) / Bytes; /* for each thread */
+constexpr int WORDS = (Bytes <= 4 ? 48 : 64) / Bytes; /* for each thread */
 
 /* Both terms are less than n, which is less than 2^31. */
 __device__ __forceinline__ uint32_t add_modulo(uint32_t a, uint32_t b, uint32_t n)
@@ -69,18 +70,18 @@ struct rectangle {
 struct tiling {
     uint32_t n;
     multiplier step, inverse;
-    small_divisor row;    /* its pieces */
+    small_divisor row;    /* its words */
     small_divisor height; /* of a tile */
-    small_divisor pitch;  /* the pieces that a run has in shared memory */
+    small_divisor pitch;  /* the words that a run has in shared memory */
     uint32_t groups;      /* of threads, each of which loads one run of the input at a time */
     uint32_t width;       /* of a tile */
     uint32_t halo;        /* rows before a run that may share its first sector */
     uint32_t offset;      /* the source of row -halo */
-    uint32_t hop;         /* from the source of a row to that of the row `groups` further on */
+    uint32_t group_step;  /* from the source of a row to that of the row `groups` further on */
     rectangle parts[2];
 };
 
-/* A run's piece 0 in shared memory goes to `origin`. Those from `begin` to `end` are written. */
+/* A run's word 0 in shared memory goes to `origin`. Those from `begin` to `end` are written. */
 struct alignas(16) run {
     int64_t origin;
     int32_t begin, end;
@@ -90,9 +91,9 @@ template <int Bytes>
 __global__ void __launch_bounds__(BLOCK)
     transpose(const kp_word<Bytes> *__restrict__ x, kp_word<Bytes> *__restrict__ y, tiling plan)
 {
-    using piece = kp_word<Bytes>;
+    using word = kp_word<Bytes>;
     KP_SHARED_DYNAMIC(runs, run);
-    auto *staged = reinterpret_cast<piece *>(runs + plan.height.value);
+    auto *staged = reinterpret_cast<word *>(runs + plan.height.value);
 
     const bool second = blockIdx.x >= plan.parts[0].tiles;
     const rectangle part = second ? plan.parts[1] : plan.parts[0];
@@ -109,11 +110,11 @@ __global__ void __launch_bounds__(BLOCK)
     if (group < plan.groups && v < height) {
         const uint32_t first = add_modulo(part.origin, plan.inverse.times(top + v, n), n) + left;
         uint32_t from = add_modulo(plan.step.times(first + group, n), plan.offset, n);
-        piece held[PIECES<Bytes>];
+        word loaded[WORDS<Bytes>];
 #pragma unroll
-        for (piece &one : held) {
-            one = (x + column)[uint64_t{from} * plan.row.value];
-            from = add_modulo(from, plan.hop, n);
+        for (word &value : loaded) {
+            value = (x + column)[uint64_t{from} * plan.row.value];
+            from = add_modulo(from, plan.group_step, n);
         }
 
         /* A sector is written whole, by the run that holds its end. */
@@ -130,10 +131,10 @@ __global__ void __launch_bounds__(BLOCK)
                        int32_t(begin + rows * plan.row.value -
                                (first + rows == n ? 0 : into_sector(first + rows)))};
         }
-        piece *to = staged + v * plan.pitch.value + pad + group * plan.row.value + column;
+        word *to = staged + v * plan.pitch.value + pad + group * plan.row.value + column;
 #pragma unroll
-        for (int p = 0; p < PIECES<Bytes>; p++)
-            to[p * plan.groups * plan.row.value] = held[p];
+        for (int p = 0; p < WORDS<Bytes>; p++)
+            to[p * plan.groups * plan.row.value] = loaded[p];
     }
     __syncthreads();
 
@@ -202,9 +203,9 @@ kp_status launch_tiles(const kp_shuffle_args *args, const kp_context *context)
     const int64_t row = row_bytes(args) / Bytes;
     /* Tiles are about square. */
     const int64_t groups =
-        std::max(std::lround(std::sqrt(double(BLOCK) / double(row * PIECES<Bytes>))), 1L);
+        std::max(std::lround(std::sqrt(double(BLOCK) / double(row * WORDS<Bytes>))), 1L);
     const int64_t height = BLOCK / row / groups;
-    const int64_t loaded = groups * PIECES<Bytes>;
+    const int64_t loaded = groups * WORDS<Bytes>;
     const int64_t slack = SECTOR - common_bytes<SECTOR>(args->y, row_bytes(args));
     const int64_t halo = kp_ceil_div(slack, row_bytes(args));
     /* An odd number of sectors spreads the runs over the banks. */
@@ -231,7 +232,7 @@ kp_status launch_tiles(const kp_shuffle_args *args, const kp_context *context)
 
 const char *refuses(const kp_shuffle_args *args, const kp_context *)
 {
-    return row_bytes(args) > MOST_ROW_BYTES ? "it is for rows of up to 128 bytes" : nullptr;
+    return row_bytes(args) > MAX_ROW_BYTES ? "it is for rows of up to 128 bytes" : nullptr;
 }
 
 kp_status launch(const kp_shuffle_args *args, const kp_context *context)
@@ -246,5 +247,5 @@ kp_status launch(const kp_shuffle_args *args, const kp_context *context)
 } // namespace
 
 KP_VARIANT(shuffle, .name = "lattice", .summary = "a transposition through shared memory",
-           .improves_on = "gather", .tile = PIECES<4> * BLOCK, .deterministic = true,
+           .improves_on = "gather", .tile = WORDS<4> * BLOCK, .deterministic = true,
            .refuses = refuses, .launch = launch);

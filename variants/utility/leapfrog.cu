@@ -1,4 +1,4 @@
-/* random_uniform/leapfrog: a thread jumps once, then draws four values at a time.
+/* random_uniform/leapfrog: a thread skips ahead once, then draws four values at a time.
  * Idea:     the jumps by each power of two come ready made from the host. After four draws a thread
  *           leaps over the rest of its block's, so that every store is 16 contiguous bytes.
  * Accepts:  any size. A pointer that is not aligned to 16 bytes gets single stores.
@@ -76,8 +76,8 @@ __global__ void __launch_bounds__(BLOCK)
             state = by.threads[bit](state);
 
     const int64_t first = int64_t{TILE} * blockIdx.x + GROUP * threadIdx.x;
-    const auto ahead = static_cast<int>(min(n - first, int64_t{TILE}));
-    const int in_groups = kp_is_aligned(values) ? ahead : 0;
+    const auto remaining = static_cast<int>(min(n - first, int64_t{TILE}));
+    const int in_groups = kp_is_aligned(values) ? remaining : 0;
     values += first;
 #pragma unroll 4
     for (int at = 0; at < TILE; at += GROUP * BLOCK) {
@@ -94,7 +94,7 @@ __global__ void __launch_bounds__(BLOCK)
         }
 #pragma unroll
         for (int i = 0; i < GROUP; i++)
-            if (at + i < ahead)
+            if (at + i < remaining)
                 values[at + i] = pack.at[i];
     }
 }

@@ -147,9 +147,9 @@ struct shuffle_value {
     template <typename T>
     __device__ void operator()(uint32_t i, const T *x, T *y) const
     {
-        const uint32_t turned = i / width + seed;
+        const uint32_t shifted = i / width + seed;
         const auto row =
-            static_cast<uint32_t>((uint64_t{turned} * KP_SHUFFLE_STEP + KP_SHUFFLE_OFFSET) % n);
+            static_cast<uint32_t>((uint64_t{shifted} * KP_SHUFFLE_STEP + KP_SHUFFLE_OFFSET) % n);
         y[i] = x[row * width + i % width];
     }
 };

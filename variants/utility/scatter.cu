@@ -70,7 +70,7 @@ __device__ __forceinline__ kp_pack<T, N<T>> fetch(const T *rows, int64_t from, i
 
 template <typename T>
 __global__ void __launch_bounds__(BLOCK)
-    roll(T *rows, const uint32_t *filled, int64_t n, int64_t width, bool rescale)
+    rollover(T *rows, const uint32_t *filled, int64_t n, int64_t width, bool rescale)
 {
     const uint32_t count = *filled;
     if (count == 0 || count >= n)
@@ -78,14 +78,15 @@ __global__ void __launch_bounds__(BLOCK)
     const int64_t total = n * width;
     const int64_t period = count * width;
     const kp_each_value<T, scaled> scale = {{float(count) / float(n)}};
-    const uint32_t sweep = gridDim.x * BLOCK * N<T>;
+    const uint32_t grid_stride = gridDim.x * BLOCK * N<T>;
     /* Whole periods. Their repeat at `base` is written from the boundary before it. */
-    const int64_t span = period < sweep ? sweep - sweep % uint32_t(period) : period;
-    const int64_t reach = min(span, total - period) + WARP_BYTES / int{sizeof(T)};
+    const int64_t span =
+        period < grid_stride ? grid_stride - grid_stride % uint32_t(period) : period;
+    const int64_t extent = min(span, total - period) + WARP_BYTES / int{sizeof(T)};
 
-    for (int64_t place = N<T> * kp_thread_index(); place < reach; place += sweep)
+    for (int64_t offset = N<T> * kp_thread_index(); offset < extent; offset += grid_stride)
         for (int64_t base = period; base < total; base += span) {
-            const int64_t to = base - past_boundary<WARP_BYTES>(rows, base) + place;
+            const int64_t to = base - past_boundary<WARP_BYTES>(rows, base) + offset;
             const int64_t next = base + span;
             if (to >= (next < total ? next - past_boundary<WARP_BYTES>(rows, next) : total))
                 continue;
@@ -113,7 +114,7 @@ kp_status launch(const kp_rollover_args *args, const kp_context *context)
         const int64_t blocks =
             std::min(kp_ceil_div(args->n * args->width, BLOCK * N<T>),
                      int64_t{BLOCKS_PER_MULTIPROCESSOR} * context->device->multiprocessors);
-        return kp_launch(roll<T>, blocks, BLOCK, 0, context, static_cast<T *>(args->rows),
+        return kp_launch(rollover<T>, blocks, BLOCK, 0, context, static_cast<T *>(args->rows),
                          args->filled, args->n, args->width, args->rescale != 0);
     });
 }

@@ -1,5 +1,5 @@
 /* Reciprocals and roots in one instruction each. Subnormal arguments and results count as zero. The
- * CPU twins are correctly rounded. */
+ * CPU versions are correctly rounded. */
 #ifndef KERNPROOF_DEVICE_APPROXIMATE_H
 #define KERNPROOF_DEVICE_APPROXIMATE_H
 

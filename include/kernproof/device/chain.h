@@ -1,5 +1,5 @@
-/* Chains of short kernels, each of which starts while the one before it still runs (programmatic
- * dependent launch, from sm_90 on). On older GPUs and on the emulator they are ordinary launches.
+/* Programmatic dependent launch, from sm_90 on: a chain of short kernels, each of which starts
+ * while the one before it still runs. On older GPUs and on the emulator they are ordinary launches.
  *
  * Start a chain with kp_launch and continue it with kp_launch_chained. Every kernel calls
  * kp_chain_release() first. Some thread of each chained kernel calls kp_chain_wait(), so that they

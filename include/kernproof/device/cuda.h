@@ -1,4 +1,4 @@
-/* Launches and shared memory on a GPU. emu.h is the CPU twin. */
+/* Launches and shared memory on a GPU. emu.h is the CPU version. */
 #ifndef KERNPROOF_DEVICE_CUDA_H
 #define KERNPROOF_DEVICE_CUDA_H
 

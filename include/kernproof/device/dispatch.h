@@ -48,6 +48,17 @@ kp_status kp_with_int(int64_t value, Body body)
     return status;
 }
 
+/* The same for the values from 0 to Last, such as those of an enum. */
+template <int Last, typename Body>
+kp_status kp_with_int_up_to(int64_t value, Body body)
+{
+    if constexpr (Last < 0)
+        return KP_UNSUPPORTED;
+    else
+        return value == Last ? body(std::integral_constant<int, Last>{})
+                             : kp_with_int_up_to<Last - 1>(value, body);
+}
+
 } // namespace
 
 /* Returns from the launcher if a step fails. */

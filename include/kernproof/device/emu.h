@@ -1,5 +1,5 @@
 /* CUDA's execution model on the CPU: thread indices, launches, barriers, warp operations and shared
- * memory, all by way of the harness's emulator. cuda.h is the GPU twin. */
+ * memory, all by way of the harness's emulator. cuda.h is the GPU version. */
 #ifndef KERNPROOF_DEVICE_EMU_H
 #define KERNPROOF_DEVICE_EMU_H
 

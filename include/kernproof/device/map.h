@@ -1,4 +1,4 @@
-/* The streaming kernel behind every element-wise function: out[i] = function(in[i]...).
+/* A vectorised kernel for any element-wise function: out[i] = function(in[i]...).
  *
  *     kp_map_values(context, 256, n, product{}, out, a, b);
  *
@@ -16,7 +16,7 @@
 namespace
 {
 
-/* A thread's groups lie a block's width apart, so that each access of a warp is contiguous. */
+/* A thread's groups lie a block's width apart, so that each access of a warp is coalesced. */
 template <int N>
 __device__ __forceinline__ int64_t kp_group_start(int64_t first, int group)
 {
@@ -63,18 +63,28 @@ __global__ void kp_map_kernel(Function function, int64_t grouped, int64_t n, Out
         out[single] = function(kp_pack<In, N>{{in[single]}}...).at[0];
 }
 
+struct kp_map_grid {
+    int64_t grouped; /* the elements that go N at a time; each of the rest takes a thread */
+    int64_t blocks;
+};
+
+/* Also for an element-wise kernel that is written out, such as those of variants/utility/vector. */
+template <int N, int Groups = 1, typename... T>
+kp_map_grid kp_map_grid_for(int64_t n, int block, const T *...tensors)
+{
+    const int64_t grouped = (kp_is_aligned(tensors, N * sizeof(T)) && ...) ? n - n % N : 0;
+    return {grouped, kp_ceil_div(std::max(kp_ceil_div(grouped, N * Groups), n - grouped), block)};
+}
+
 /* `function` turns a kp_pack of N elements of each input into one of the output, each element by
  * itself. A thread loads all its groups before it uses any. */
 template <int N, int Groups = 1, typename Function, typename Out, typename... In>
 kp_status kp_map(const kp_context *context, int block, int64_t n, Function function, Out *out,
                  const In *...in)
 {
-    const bool aligned =
-        kp_is_aligned(out, N * sizeof(Out)) && (kp_is_aligned(in, N * sizeof(In)) && ...);
-    const int64_t grouped = aligned ? n - n % N : 0;
-    const int64_t threads = std::max(kp_ceil_div(grouped, N * Groups), n - grouped);
-    return kp_launch(kp_map_kernel<N, Groups, Function, Out, In...>, kp_ceil_div(threads, block),
-                     block, 0, context, function, grouped, n, out, in...);
+    const kp_map_grid grid = kp_map_grid_for<N, Groups>(n, block, out, in...);
+    return kp_launch(kp_map_kernel<N, Groups, Function, Out, In...>, grid.blocks, block, 0, context,
+                     function, grid.grouped, n, out, in...);
 }
 
 template <typename Out, typename Function>

@@ -1,4 +1,4 @@
-/* Indexing, and loads and stores of several elements at once. */
+/* Indexing, and vectorised loads and stores. */
 #ifndef KERNPROOF_DEVICE_MEMORY_H
 #define KERNPROOF_DEVICE_MEMORY_H
 
@@ -52,7 +52,7 @@ __device__ __forceinline__ To kp_bit_cast(const From &from)
 
 enum kp_access {
     KP_CACHED,   /* global or shared memory */
-    KP_STREAMED, /* global memory that is touched once: the first to leave the cache */
+    KP_STREAMED, /* global memory that is touched once: evicted first (ld.cs, st.cs) */
 };
 
 /* `address` must be aligned to the whole pack; the emulator checks that. */

@@ -1,4 +1,4 @@
-/* Running sums and extremes of an integer over a whole warp, in a one-dimensional block. */
+/* Prefix sums, maxima and minima of an integer over a whole warp, in a one-dimensional block. */
 #ifndef KERNPROOF_DEVICE_WARP_H
 #define KERNPROOF_DEVICE_WARP_H
 
@@ -12,7 +12,7 @@ __device__ inline int kp_lane()
     return static_cast<int>(threadIdx.x % 32);
 }
 
-/* The sum over this lane and those below it. */
+/* The inclusive prefix sum: over this lane and those below it. */
 __device__ inline int kp_warp_running_sum(int value)
 {
 #pragma unroll

@@ -177,7 +177,7 @@ __device__ float curve_at(const kp_curve_args &args, float x)
     }
 }
 
-__global__ void trace(kp_curve_args args)
+__global__ void curve(kp_curve_args args)
 {
     const uint32_t i = blockIdx.x * BLOCK + threadIdx.x;
     if (i < args.n)
@@ -215,7 +215,7 @@ kp_status launch(const kp_activation_args *args, const kp_context *context)
 
 kp_status launch_curve(const kp_curve_args *args, const kp_context *context)
 {
-    return kp_launch(trace, kp_ceil_div(args->n, BLOCK), BLOCK, 0, context, *args);
+    return kp_launch(curve, kp_ceil_div(args->n, BLOCK), BLOCK, 0, context, *args);
 }
 
 kp_status launch_softmax(const kp_softmax_args *args, const kp_context *context)

@@ -87,6 +87,18 @@ KP_ACTIVATION(KP_ACTIVATION_SINE,       (sine<T, false>(x)),      (sine<T, true>
 // clang-format on
 #undef KP_ACTIVATION
 
+/* Calls body(activation<fn, T>{}, T{}), for the functions up to `Last`. */
+template <kp_activation_fn Last, typename Body>
+kp_status with_activation(const kp_activation_args *args, Body body)
+{
+    return kp_with_int_up_to<Last>(args->fn, [&](auto fn) {
+        return kp_with_type<float, kp_f16, kp_bf16>(args->dtype, [&](auto type) {
+            using T = typename decltype(type)::type;
+            return body(activation<decltype(fn)::value, T>{}, T{});
+        });
+    });
+}
+
 } // namespace
 
 #endif

@@ -106,7 +106,7 @@ __device__ __forceinline__ R sh_polar_slope(int l, int order, R z)
     return SH_FACTORS<R>.at[l][order].slope * sh_polar(l, order + 1, z);
 }
 
-/* A direction on its way up through the orders. */
+/* A direction and the power of x + iy at one order; sh_advance moves it to the next. */
 template <typename R>
 struct sh_cursor {
     R x, y, z, sign;

@@ -44,6 +44,10 @@ __device__ __forceinline__ Code gathered(Code code)
 template <typename Code>
 constexpr int AXIS_BITS = 8 * sizeof(Code) / 3;
 
+/* A 63-bit code as two 32-bit words: the low one takes 10 bits of a coordinate, and the high 11. */
+constexpr int MORTON_LOW_BITS = 10;
+constexpr int MORTON_HIGH_BITS = 11;
+
 /* Calls `body` with the codes of the width that the arguments name. */
 template <typename Args, typename Body>
 kp_status with_codes(const Args *args, Body body)

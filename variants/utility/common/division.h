@@ -1,6 +1,6 @@
-/* Arithmetic for kernels that move rows in pieces. */
-#ifndef VARIANTS_UTILITY_COMMON_PIECES_H
-#define VARIANTS_UTILITY_COMMON_PIECES_H
+/* Division of indices, and the widest access that divides a row. */
+#ifndef VARIANTS_UTILITY_COMMON_DIVISION_H
+#define VARIANTS_UTILITY_COMMON_DIVISION_H
 
 #include "kernproof/device.h"
 
