@@ -10,7 +10,9 @@
 #define KERNPROOF_TRUTH_H
 
 #include <math.h>
+#include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 /* Passed by value, so its layout is fixed. */
 typedef struct {
@@ -103,37 +105,133 @@ static inline kp_truth kp_exp(kp_truth a)
     return kp_apply(power, a, power);
 }
 
-/* A sum of any length, which a kernel may add in any order. Start from kp_sum_start(). */
+/* Long sums. An fp32 accumulator is a multiple of its own ulp, so the error of adding a term
+ * depends only on that term and on the accumulator's binade. A sum keeps the running total of those
+ * errors for each binade that it may end in. Their range bounds the bias of any run of terms,
+ * forwards or backwards, and of an even share of them. docs/judging.md gives the whole rule. */
+enum {
+    KP_SUM_SHORT = 32, /* the first terms are allowed their worst case, and cost nothing to add */
+    KP_SUM_BINADES = 16,
+    KP_SUM_PEAK_BINADE = 2, /* which of them holds the largest partial sum so far */
+};
+
+/* A sum of any length, which a kernel may add in any order. Start from kp_sum_start(), or zeroed.
+ */
 typedef struct {
     long double value;
     double scale, drift, slack;
     double terms, peak;
+    double mass, largest; /* the sum and the greatest of the terms' magnitudes */
+    double products;      /* terms that look like the product of two 16-bit numbers */
+    uint64_t values;      /* a bit for the hash of each term that has over 8 significant bits */
+    double binade;        /* the power of two at or under `peak`, and the unit of what follows */
+    float error[KP_SUM_BINADES], low[KP_SUM_BINADES], high[KP_SUM_BINADES];
 } kp_sum;
 
 static inline kp_sum kp_sum_start(void)
 {
-    const kp_sum sum = {0, 0, 0, 0, 0, 0};
+    const kp_sum sum = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, {0}, {0}, {0}};
     return sum;
+}
+
+/* Follows the peak to a higher binade. In one that is new, earlier terms get their worst case. */
+static inline void kp_sum_rise_(kp_sum *sum)
+{
+    const int power = ilogb(sum->peak);
+    const int rise = sum->binade > 0 ? power - ilogb(sum->binade) : KP_SUM_BINADES;
+    sum->binade = ldexp(1, power);
+    for (int b = 0; b < KP_SUM_BINADES; b++) {
+        if (b + rise < KP_SUM_BINADES) {
+            sum->error[b] = ldexpf(sum->error[b + rise], -rise);
+            sum->low[b] = ldexpf(sum->low[b + rise], -rise);
+            sum->high[b] = ldexpf(sum->high[b + rise], -rise);
+        } else {
+            const double half_ulps = ldexp(sum->terms, b - KP_SUM_PEAK_BINADE - 24);
+            sum->error[b] = 0;
+            sum->high[b] = (float)fmin(sum->mass / sum->binade, half_ulps);
+            sum->low[b] = -sum->high[b];
+        }
+    }
+}
+
+static inline void kp_sum_follow_(kp_sum *sum, kp_truth term)
+{
+    /* The middle of each binade. */
+    static const float accumulators[KP_SUM_BINADES] = {
+        0.375F, 0.75F, 1.5F, 3, 6, 12, 24, 48, 96, 192, 384, 768, 1536, 3072, 6144, 12288};
+    if (!isfinite(term.value) || !isfinite(sum->peak) || !(sum->peak > 0))
+        return;
+    if (sum->peak >= 2 * sum->binade)
+        kp_sum_rise_(sum);
+    const float exact = (float)(term.value / sum->binade);
+    for (int b = 0; b < KP_SUM_BINADES; b++) {
+        const float error = sum->error[b] + (((accumulators[b] + exact) - accumulators[b]) - exact);
+        sum->error[b] = error;
+        sum->low[b] = error < sum->low[b] ? error : sum->low[b];
+        sum->high[b] = error > sum->high[b] ? error : sum->high[b];
+    }
+    uint64_t bits;
+    memcpy(&bits, &term.value, sizeof bits);
+    if (bits << 19 == 0)
+        return;
+    sum->values |= (uint64_t)1 << ((bits ^ bits >> 32) * 0x9E3779B97F4A7C15ULL >> 58);
+    sum->products += term.scale > 0 && bits << 33 == 0; /* computed, and of at most 22 bits */
 }
 
 static inline void kp_sum_add(kp_sum *sum, kp_truth term)
 {
+    const double size = fabs(term.value);
     sum->value += (long double)term.value;
-    sum->scale += term.scale > fabs(term.value) ? term.scale : fabs(term.value);
+    sum->scale += term.scale > size ? term.scale : size;
     sum->drift += term.drift;
     sum->slack += term.slack;
-    if (term.value != 0)
-        sum->terms += 1;
+    if (term.value == 0)
+        return;
     if (fabs((double)sum->value) > sum->peak)
         sum->peak = fabs((double)sum->value);
+    if (sum->terms >= KP_SUM_SHORT)
+        kp_sum_follow_(sum, term);
+    sum->terms += 1;
+    sum->mass += size;
+    sum->largest = size > sum->largest ? size : sum->largest;
 }
 
-/* A serial sum of N terms of one sign drifts faster than sqrt(N) roundings would: it is allowed
- * N/2 roundings of its largest partial sum. */
+/* In units of u: the bias in the peak's binade, where an error is no greater than what is added
+ * there, and that in the binades below. */
+static inline double kp_sum_bias_(const kp_sum *sum)
+{
+    double below = 0;
+    for (int b = 0; b < KP_SUM_PEAK_BINADE; b++)
+        below = fmax(below, (double)(sum->high[b] - sum->low[b]));
+    const double at_peak = (double)(sum->high[KP_SUM_PEAK_BINADE] - sum->low[KP_SUM_PEAK_BINADE]);
+    return 0x1p24 * sum->binade * (fmin(at_peak, sum->mass / sum->binade - 1) + below);
+}
+
+/* What fp32 additions may lose, in units of u. */
+static inline double kp_sum_drift_(const kp_sum *sum)
+{
+    const double bias = kp_sum_bias_(sum);
+    const double at_random = 4 * sqrt(sum->terms);
+    /* The errors of a repeating pattern may cancel, but not in each strided accumulator's part. */
+    const bool few_values = sum->values != 0 && sum->values != UINT64_MAX;
+    const double strided = sum->terms / (few_values ? 8 : 128);
+    /* Tensor cores truncate as they add, and libraries split a longer sum. */
+    const double truncated = sum->products > 0.75 * sum->terms ? fmin(sum->terms, 0x1p15) / 4 : 0;
+    /* Partial sums average half the peak, or more where one term makes up much of it. */
+    const double head_start = bias > sum->terms / 2 * sum->peak ? sum->largest : 0;
+    return fmin(bias + (at_random + strided + truncated) * sum->peak,
+                sum->terms / 2 * (sum->peak + head_start));
+}
+
+/* A short sum is allowed N/2 roundings of its largest partial sum. So is any sum in fp64, where
+ * that is still tiny: the slack, which fp32 cannot notice, makes up the difference. */
 static inline kp_truth kp_sum_total(const kp_sum *sum)
 {
-    const kp_truth truth = {(double)sum->value, sum->scale, sum->drift + sum->terms / 2 * sum->peak,
-                            sum->slack, 0};
+    const double worst = sum->terms / 2 * sum->peak;
+    const bool is_long = sum->terms > 4 * KP_SUM_SHORT && sum->binade > 0 && isfinite(worst);
+    const double drift = is_long ? kp_sum_drift_(sum) : worst;
+    const kp_truth truth = {(double)sum->value, sum->scale, sum->drift + drift,
+                            sum->slack + (drift < worst ? 0x1p-53 * (worst - drift) : 0), 0};
     return truth;
 }
 

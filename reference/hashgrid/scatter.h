@@ -8,6 +8,17 @@
 
 #include <stdlib.h>
 
+/* The points are taken in rounds. Threads list the terms of a stretch of points each, and then add
+ * up a range of the elements each. So every sum is in the points' order, on any machine. */
+enum { KP_SCATTER_STRETCHES = 16, KP_SCATTER_STRETCH = 4096 };
+
+typedef struct {
+    int32_t *elements; /* positions in `indices` */
+    kp_truth *terms;
+    size_t count, room;
+    bool short_of_memory;
+} kp_term_list;
+
 /* What a stretch of the points adds to the chosen elements of one level. */
 typedef struct kp_scatter {
     const void *args;
@@ -19,13 +30,31 @@ typedef struct kp_scatter {
     const int64_t *indices;
     int64_t count;
     const int32_t *places; /* for each entry: 1 + where its elements start in `indices`, or 0 */
-    kp_sum *sums;
+    kp_term_list list;
     double anywhere[KP_ENCODING_MAX_FEATURES]; /* slack from terms whose entry is not known */
 } kp_scatter;
 
 static inline bool kp_scatter_wants(const kp_scatter *scatter, uint32_t entry)
 {
     return scatter->places[entry] != 0;
+}
+
+static inline void kp_term_list_add(kp_term_list *list, int32_t element, kp_truth term)
+{
+    if (list->count == list->room) {
+        const size_t room = 2 * list->room + 1024;
+        int32_t *elements = realloc(list->elements, room * sizeof *elements);
+        kp_truth *terms = realloc(list->terms, room * sizeof *terms);
+        list->elements = elements ? elements : list->elements;
+        list->terms = terms ? terms : list->terms;
+        if (!elements || !terms) {
+            list->short_of_memory = true;
+            return;
+        }
+        list->room = room;
+    }
+    list->elements[list->count] = element;
+    list->terms[list->count++] = term;
 }
 
 /* Adds weight * gradient[feature] to a wanted entry. An atomic addition may flush each term. */
@@ -37,42 +66,62 @@ static inline void kp_scatter_add(kp_scatter *scatter, uint32_t entry, kp_truth 
          i < scatter->count && scatter->indices[i] < first + scatter->features; i++) {
         kp_truth term = kp_mul(weight, kp_exact(gradient[scatter->indices[i] - first]));
         term.slack = weight.slack == HUGE_VAL ? HUGE_VAL : term.slack + 0x1p-126;
-        kp_sum_add(&scatter->sums[i], term);
+        kp_term_list_add(&scatter->list, (int32_t)i, term);
     }
 }
 
-/* Continues `sum` with the terms of `later`. */
-static inline void kp_sum_join(kp_sum *sum, const kp_sum *later)
+static inline void kp_scatter_list(kp_scatter *stretch, int64_t first)
 {
-    sum->peak = fmax(sum->peak, fabs((double)sum->value) + later->peak);
-    sum->value += later->value;
-    sum->scale += later->scale;
-    sum->drift += later->drift;
-    sum->slack += later->slack;
-    sum->terms += later->terms;
+    kp_scatter own = *stretch; /* off its neighbours' cache lines */
+    own.list.count = 0;
+    for (int64_t i = first; i < first + KP_SCATTER_STRETCH && i < own.points; i++)
+        own.visit(&own, i);
+    *stretch = own;
 }
 
-/* The stretches depend on the case alone, so that every machine finds the same bound. */
-static inline void kp_scatter_stretches(const kp_scatter *whole, int64_t stretches,
-                                        kp_truth *truths)
+static inline void kp_scatter_sum(const kp_scatter *stretches, int64_t first, int64_t count,
+                                  kp_sum *sums)
 {
+    for (int s = 0; s < KP_SCATTER_STRETCHES; s++) {
+        const kp_term_list *list = &stretches[s].list;
+        for (size_t i = 0; i < list->count; i++)
+            if ((uint64_t)(list->elements[i] - first) < (uint64_t)count)
+                kp_sum_add(&sums[list->elements[i]], list->terms[i]);
+    }
+}
+
+static inline bool kp_scatter_points(const kp_scatter *whole, kp_sum *sums, kp_truth *truths)
+{
+    kp_scatter stretches[KP_SCATTER_STRETCHES];
+    for (int s = 0; s < KP_SCATTER_STRETCHES; s++)
+        stretches[s] = *whole;
+    const int64_t round = (int64_t)KP_SCATTER_STRETCHES * KP_SCATTER_STRETCH;
+    const int64_t ranges = whole->points >= round ? KP_SCATTER_STRETCHES : 1;
+    const int64_t range = (whole->count + ranges - 1) / ranges;
+#pragma omp parallel if (ranges > 1)
+    for (int64_t first = 0; first < whole->points; first += round) {
+#pragma omp for
+        for (int64_t s = 0; s < KP_SCATTER_STRETCHES; s++)
+            kp_scatter_list(&stretches[s], first + s * KP_SCATTER_STRETCH);
+#pragma omp for
+        for (int64_t r = 0; r < ranges; r++)
+            kp_scatter_sum(stretches, r * range, range, sums);
+    }
+
+    bool ok = true;
     double anywhere[KP_ENCODING_MAX_FEATURES] = {0};
-#pragma omp parallel for ordered schedule(static, 1) if (stretches > 1)
-    for (int64_t s = 0; s < stretches; s++) {
-        kp_scatter part = *whole;
-        part.sums += s * part.count;
-        for (int64_t i = part.points * s / stretches; i < part.points * (s + 1) / stretches; i++)
-            part.visit(&part, i);
-#pragma omp ordered
-        for (int32_t f = 0; f < part.features; f++)
-            anywhere[f] += part.anywhere[f];
+    for (int s = 0; s < KP_SCATTER_STRETCHES; s++) {
+        for (int32_t f = 0; f < whole->features; f++)
+            anywhere[f] += stretches[s].anywhere[f];
+        ok = ok && !stretches[s].list.short_of_memory;
+        free(stretches[s].list.elements);
+        free(stretches[s].list.terms);
     }
     for (int64_t i = 0; i < whole->count; i++) {
-        for (int64_t s = 1; s < stretches; s++)
-            kp_sum_join(&whole->sums[i], &whole->sums[s * whole->count + i]);
-        truths[i] = kp_sum_total(&whole->sums[i]);
+        truths[i] = kp_sum_total(&sums[i]);
         truths[i].slack += anywhere[whole->indices[i] % whole->features];
     }
+    return ok;
 }
 
 /* Fills the truths of those of the rising `indices` that lie in the level which the first members
@@ -87,20 +136,19 @@ static inline bool kp_scatter_level(kp_scatter scatter, const int64_t *indices, 
     if (count == 0)
         return true;
 
-    const int64_t stretches = scatter.points >= 1 << 16 ? 16 : 1;
     int32_t *places = calloc((size_t)scatter.size, sizeof *places);
-    scatter.sums = calloc((size_t)(stretches * count), sizeof *scatter.sums);
-    const bool ok = places && scatter.sums;
+    kp_sum *sums = calloc((size_t)count, sizeof *sums);
+    bool ok = places && sums;
     if (ok) {
         for (int64_t i = count; i-- > 0;)
             places[indices[i] / scatter.features - scatter.offset] = (int32_t)i + 1;
         scatter.indices = indices;
         scatter.count = count;
         scatter.places = places;
-        kp_scatter_stretches(&scatter, stretches, truths);
+        ok = kp_scatter_points(&scatter, sums, truths);
     }
     free(places);
-    free(scatter.sums);
+    free(sums);
     return ok;
 }
 
