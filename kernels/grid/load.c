@@ -7,7 +7,8 @@
 #include <stdio.h>
 #include <string.h>
 
-static const int64_t MAX_ELEMENTS = INT64_C(1) << 31;
+/* One small file and one parameter must not be able to fill the machine's memory. */
+static const int64_t MAX_COPIED_BYTES = INT64_C(4) << 30;
 
 /* The first copy is the file's own task. */
 static bool fill_tasks(const kp_grid_file *file, int64_t copies, kp_loader *loader)
@@ -61,14 +62,21 @@ static const char *fill(kp_grid_args *args, const kp_grid_file *file, kp_loader 
 {
     const int64_t copies = args->copies;
     const int pairs = kp_grid_pairs(&file->task);
-    if (copies * pairs > MAX_ELEMENTS)
-        return "so many copies would have more than 2^31 pair coefficients";
-    args->n = copies;
     args->func = file->func;
+    const int coefficients = kp_grid_triples(kp_grid_degree(args, &file->task));
+    const size_t bytes = sizeof file->task + 2 * sizeof *args->offsets +
+                         (size_t)(pairs + coefficients) * sizeof(double);
+    const int64_t most = MAX_COPIED_BYTES / (int64_t)bytes;
+    if (copies > most) {
+        snprintf(loader->message, sizeof loader->message,
+                 "so many copies would take over 4 GiB: set copies to at most %lld",
+                 (long long)most);
+        return loader->message;
+    }
+    args->n = copies;
     args->orthorhombic = file->orthorhombic;
     args->points = kp_grid_side(&file->frame);
     args->from_file = true;
-    const int coefficients = kp_grid_triples(kp_grid_degree(args, &file->task));
     const bool filled =
         fill_tasks(file, copies, loader) && fill_offsets(KP_GRID_OFFSETS, copies, pairs, loader) &&
         (inputs.has_cell ? fill_cell(file, loader)

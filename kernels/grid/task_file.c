@@ -10,6 +10,7 @@
 #include <string.h>
 
 enum { MAX_MATRIX_SIDE = 1 << 16, MAX_FIELDS = 32, SHORTEST_GRID_LINE = 12, QUOTED = 24 };
+enum { LONGEST_FORTRAN_NUMBER = 127 };
 static const char BLANKS[] = " \t\r";
 
 typedef struct {
@@ -85,15 +86,27 @@ static bool end_line(reader *r)
            refuse_word(r, "the end of the line");
 }
 
+/* A number as C writes it, or as Fortran does, with D for E. */
+static bool parse_number(const char *word, size_t length, double *value)
+{
+    char *after = NULL;
+    *value = strtod(word, &after);
+    char copy[LONGEST_FORTRAN_NUMBER + 1] = "";
+    if ((*after != 'D' && *after != 'd') || length >= sizeof copy)
+        return after == word + length;
+    memcpy(copy, word, length);
+    copy[after - word] = 'e';
+    *value = strtod(copy, &after);
+    return after == copy + length;
+}
+
 static bool read_numbers(reader *r, double *values, int count)
 {
     for (int i = 0; i < count; i++) {
         const size_t length = next_word(r);
-        char *after = NULL;
-        values[i] = length ? strtod(r->at, &after) : 0;
-        if (after != r->at + length || !isfinite(values[i]))
+        if (!length || !parse_number(r->at, length, &values[i]) || !isfinite(values[i]))
             return refuse_word(r, "a finite number");
-        r->at = after;
+        r->at += length;
     }
     return true;
 }

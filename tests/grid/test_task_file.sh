@@ -40,6 +40,8 @@ exits 0 integrate small.task copies.npy --set copies=40
 exits 0 kernproof eval cab_to_cxyz --variant reference --in tasks=small.task --set copies=40 --out cxyz=cxyz.npy
 [ "$(values cxyz.npy | awk 'NR % 4 == 2' | sort -u | wc -l)" = 40 ] || fail "copies share coefficients"
 refused "copies repeats the task of --in" eval collocate --variant reference --set copies=2 --out grid=x.npy
+refused "set copies to at most 21474836" eval collocate --variant reference --in tasks=small.task \
+    --set copies=2^27 --out grid=x.npy
 
 sed 's/$/\r/' small.task >crlf.task
 { printf '\xef\xbb\xbf' && cat small.task; } >mark.task
@@ -47,7 +49,8 @@ sed 's/$/\r/' small.task >crlf.task
 { cat small.task && printf '\n  \n\r\n'; } >blank.task
 head -c -1 small.task >unended.task
 sed 's/ /\t /g; s/$/ /; s/^o1/\n&/' small.task >"spaced 'é'.task"
-for file in crlf mark wide blank unended "spaced 'é'"; do
+sed 's/^zeta 1.5/zeta 0.15D+01/; s/^zetb 0.5/zetb 5d-1/' small.task >fortran.task
+for file in fortran crlf mark wide blank unended "spaced 'é'"; do
     exits 0 collocate "$file.task" same.npy
     cmp grid.npy same.npy
 done
@@ -68,6 +71,7 @@ bad 's/^func 100/func 301/' 'line 4: func must be 100 or 200, not 301'
 bad 's/^la_max 1/la_max 10/' 'line 5: la_max must be a whole number from 0 to 9'
 bad 's/^lb_min 0/lb_min 1/' 'line 8: lb_min must be a whole number from 0 to lb_max'
 bad 's/^zeta 1.5/zeta 1,5/' 'line 9: expected a finite number, found "1,5"'
+bad 's/^zeta 1.5/zeta 1.5D/' 'line 9: expected a finite number, found "1.5D"'
 bad 's/^zeta 1.5/zeta 0/' 'line 9: zeta must be from'
 bad 's/^rscale 2/rscale nan/' 'line 11: expected a finite number'
 bad 's/^dh 1/dh 2/' 'line 13: the row is out of order: expected 1, found 2'
