@@ -1,4 +1,4 @@
-/* grid/columns: a warp takes a task, and its lanes climb neighbouring columns of the grid.
+/* grid/columns: a warp takes a task, and its lanes walk along neighbouring columns of the grid.
  * Idea:     a point costs one step of Horner's rule for each power of z, and no exponential: see
  *           walk.h. Tasks are grouped by degree, so that the coefficients stay in registers,
  *           and the transforms are the factored ones. Each group's kernel starts as the last one
@@ -10,6 +10,7 @@
  *           memory.
  */
 #include "kernproof/device/chain.h"
+#include "variants/grid/common/gather.h"
 #include "variants/grid/common/spread.h"
 
 namespace
@@ -17,110 +18,6 @@ namespace
 
 constexpr int MAX_WARPS = 8;
 const kp_knob knobs[] = {KP_KNOB("warps", 2, 1, 4, MAX_WARPS), KP_END};
-
-/* Where a warp turns its lanes' sums into moments: 32 powers (y, z) at a time, for each x. */
-template <int Group>
-struct staging {
-    double sums[degrees<Group>::FIXED ? triangle(Group + 1) : 32][WIDE + 1];
-    double at[WIDE];
-};
-
-/* The job of a walk that sums the potential times the Gaussian times each monomial. */
-template <int Group>
-struct gatherer : degrees<Group> {
-    using degrees<Group>::degree;
-    static constexpr int TOP = degrees<Group>::TOP;
-    static constexpr int UNROLL = degrees<Group>::UNROLL;
-    const double *grid;
-    double *moments; /* they start at zero */
-    staging<Group> &stage;
-    double by_yz[triangle(TOP + 1)]; /* the power (y, z) is at triangle(y + z) + z */
-
-    __device__ gatherer(const task_list &list, const placed_task &task, const double *potential,
-                        staging<Group> &own)
-        : degrees<Group>(task.degree), grid(potential), moments(list.polynomials + task.start),
-          stage(own)
-    {
-    }
-
-    __device__ void begin(const rung &)
-    {
-#pragma unroll UNROLL
-        for (int i = 0; i < triangle(degree() + 1); i++)
-            by_yz[i] = 0;
-    }
-
-    template <typename Column>
-    __device__ void take(const rung &y, Column &points)
-    {
-        double by_z[TOP + 1] = {};
-        points.template climb<4>([&](double at, double weight, int place, bool inside) {
-            double term = (inside ? __ldg(&grid[place]) : 0) * weight;
-#pragma unroll UNROLL
-            for (int z = 0; z <= degree(); z++) {
-                by_z[z] += term;
-                term *= at;
-            }
-        });
-        double power = y.weight;
-#pragma unroll UNROLL
-        for (int k = 0; k <= degree(); k++) {
-#pragma unroll UNROLL
-            for (int z = 0; z <= degree(); z++)
-                if (k + z <= degree())
-                    by_yz[triangle(k + z) + z] += by_z[z] * power;
-            power *= y.at;
-        }
-    }
-
-    /* One lane alone adds to each moment, so the atomic adds keep their order. */
-    __device__ void add_powers_of_x(int i)
-    {
-        const int row = triangle_row(i);
-        double terms[WIDE];
-#pragma unroll
-        for (int x = 0; x < WIDE; x++)
-            terms[x] = stage.sums[kp_lane()][x];
-#pragma unroll UNROLL
-        for (int power = 0; power <= degree(); power++) {
-            double sum = 0;
-#pragma unroll
-            for (int x = 0; x < WIDE; x++) {
-                sum += terms[x];
-                terms[x] *= stage.at[x];
-            }
-            if (row + power <= degree())
-                atomicAdd(&moments[kp_grid_triples(row + power - 1) + i], sum);
-        }
-    }
-
-    __device__ void end(const rung &x)
-    {
-        const int count = triangle(degree() + 1);
-        for (int first = 0; first < count; first += 32) {
-            __syncwarp();
-            if (kp_lane() < WIDE)
-                stage.at[kp_lane()] = x.at;
-#pragma unroll UNROLL
-            for (int i = first; i < min(count, first + 32); i++) {
-                double sum = by_yz[i];
-                sum += __shfl_xor_sync(KP_ALL_LANES, sum, WIDE);
-                sum += __shfl_xor_sync(KP_ALL_LANES, sum, 2 * WIDE);
-                if (kp_lane() < WIDE)
-                    stage.sums[i - first][kp_lane()] = sum * x.weight;
-            }
-            __syncwarp();
-            if (first + kp_lane() < count)
-                add_powers_of_x(first + kp_lane());
-        }
-    }
-};
-
-template <int Group>
-struct gathering_memory {
-    ladder table;
-    staging<Group> stage;
-};
 
 /* L2 adds to a fixed number of sectors a second, so strips begin at one: always where that costs no
  * further strip, and in a box of two strips or more. */
@@ -168,12 +65,12 @@ template <int Group, bool Diagonal>
 __global__ void __launch_bounds__(32 * MAX_WARPS, resident_warps(Group) / MAX_WARPS)
     spread_tasks(const __grid_constant__ lattice cell, task_list list, double *grid)
 {
-    KP_SHARED_DYNAMIC(tables, ladder);
+    KP_SHARED_DYNAMIC(tables, axis_tables);
     if (!takes_task(list))
         return;
     const placed_task &task = list.tasks[kp_thread_index() / 32];
-    spreader<Group> job(list, task, grid);
-    walk<Diagonal>(tables[threadIdx.x / 32], cell, sectored_grid{}, task.box, job);
+    spreader<Group> visitor(list, task, grid);
+    walk<Diagonal>(tables[threadIdx.x / 32], cell, sectored_grid{}, task.box, visitor);
 }
 
 template <int Group, bool Diagonal>
@@ -185,8 +82,8 @@ __global__ void __launch_bounds__(32 * MAX_WARPS, resident_warps(Group) / MAX_WA
         return;
     const placed_task &task = list.tasks[kp_thread_index() / 32];
     gathering_memory<Group> &own = memories[threadIdx.x / 32];
-    gatherer<Group> job(list, task, grid, own.stage);
-    walk<Diagonal>(own.table, cell, whole_grid{}, task.box, job);
+    gatherer<Group> visitor(list, task, grid, own.stage);
+    walk<Diagonal>(own.table, cell, whole_grid{}, task.box, visitor);
 }
 
 kp_status collocate(const kp_grid_args *args, const kp_context *context)
@@ -195,7 +92,7 @@ kp_status collocate(const kp_grid_args *args, const kp_context *context)
     return collocate_groups(
         args, context, [&](auto group, auto diagonal, const task_list &list, int64_t most) {
             return chain.launch(spread_tasks<decltype(group)::value, decltype(diagonal)::value>,
-                                sizeof(ladder), list, most);
+                                sizeof(axis_tables), list, most);
         });
 }
 

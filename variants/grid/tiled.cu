@@ -82,13 +82,13 @@ __device__ void flush(const lattice &cell, const tile &own, const double *sums, 
     }
 }
 
-/* blockIdx.x is the tile. The warps of all its blocks deal the tasks out in turn. */
+/* blockIdx.x is the tile. The warps of all its blocks take the tasks round-robin. */
 template <int Group, bool Diagonal>
 __global__ void __launch_bounds__(32 * resident_warps(Group))
     spread_in_tiles(const __grid_constant__ lattice cell, const __grid_constant__ tiling tiles,
                     task_list list, double *grid)
 {
-    KP_SHARED_DYNAMIC(tables, ladder);
+    KP_SHARED_DYNAMIC(tables, axis_tables);
     const unsigned warps = blockDim.x / 32;
     auto *sums = reinterpret_cast<double *>(tables + warps);
     for (int i = threadIdx.x; i < tiles.size(); i += blockDim.x)
@@ -104,8 +104,8 @@ __global__ void __launch_bounds__(32 * resident_warps(Group))
         const bool meets = tested < count && own.meets(cell, list.tasks[tested].box);
         for (unsigned left = __ballot_sync(KP_ALL_LANES, meets); left; left &= left - 1) {
             const placed_task &task = list.tasks[first + (__ffs(left) - 1) * turn];
-            spreader<Group> job(list, task, sums);
-            walk<Diagonal>(tables[threadIdx.x / 32], cell, own, task.box, job);
+            spreader<Group> visitor(list, task, sums);
+            walk<Diagonal>(tables[threadIdx.x / 32], cell, own, task.box, visitor);
         }
     }
     __syncthreads();
@@ -114,7 +114,7 @@ __global__ void __launch_bounds__(32 * resident_warps(Group))
 
 size_t shared_bytes(const tiling &tiles, int warps)
 {
-    return warps * sizeof(ladder) + tiles.size() * sizeof(double);
+    return warps * sizeof(axis_tables) + tiles.size() * sizeof(double);
 }
 
 /* Equal tiles, as large as the knob and the GPU allow. */
@@ -135,7 +135,7 @@ kp_status launch_group(const kp_grid_args *args, const task_list &list, int64_t 
                        const kp_context *context)
 {
     const kp_device *device = context->device;
-    const int64_t room_for_tables = device->shared_bytes / 2 / sizeof(ladder);
+    const int64_t room_for_tables = device->shared_bytes / 2 / sizeof(axis_tables);
     const int warps =
         static_cast<int>(min(min(most, room_for_tables),
                              int64_t{min(context->knobs[WARPS_KNOB], resident_warps(Group))}));

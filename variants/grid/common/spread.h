@@ -7,7 +7,7 @@
 namespace
 {
 
-/* The job of a walk that adds a polynomial times its Gaussian to `sums`, by Horner's rule. */
+/* The visitor of a walk that adds a polynomial times its Gaussian to `sums`, by Horner's rule. */
 template <int Group>
 struct spreader : degrees<Group> {
     using degrees<Group>::degree;
@@ -23,7 +23,7 @@ struct spreader : degrees<Group> {
     }
 
     /* Every loop has fixed bounds, or it would not unroll. */
-    __device__ void begin(const rung &x)
+    __device__ void begin(const axis_point &x)
     {
 #pragma unroll UNROLL
         for (int row = 0; row <= degree(); row++)
@@ -44,7 +44,7 @@ struct spreader : degrees<Group> {
     }
 
     template <typename Column>
-    __device__ void take(const rung &y, Column &points)
+    __device__ void take(const axis_point &y, Column &points)
     {
         double by_z[TOP + 1];
 #pragma unroll UNROLL
@@ -56,7 +56,7 @@ struct spreader : degrees<Group> {
                     sum = sum * y.at + by_yz[triangle(row) + z];
             by_z[z] = sum * y.weight;
         }
-        points.template climb<2>([&](double at, double weight, int place, bool inside) {
+        points.template walk_z<2>([&](double at, double weight, int place, bool inside) {
             double sum = by_z[degree()];
 #pragma unroll UNROLL
             for (int z = degree() - 1; z >= 0; z--)
@@ -66,7 +66,7 @@ struct spreader : degrees<Group> {
         });
     }
 
-    __device__ void end(const rung &)
+    __device__ void end(const axis_point &)
     {
     }
 };

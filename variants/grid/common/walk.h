@@ -1,8 +1,8 @@
 /* How a warp goes over one task's points.
  *
- * Its lanes stand on 8 x 4 neighbouring columns and climb them together along axis 2, so each
+ * Its lanes take 8 x 4 neighbouring columns and step along them (axis 2) together, so each
  * access covers four short rows of the grid. A lane keeps its x for a whole strip of columns and
- * its y for a whole column, so a job contracts the polynomial one axis at a time. On a diagonal
+ * its y for a whole column, so a visitor contracts the polynomial one axis at a time. On a diagonal
  * cell the Gaussian is a product of three factors, one for each axis. On any other, the polynomial
  * is in lattice coordinates, and two multiplications carry the Gaussian from a point to the next.
  */
@@ -17,7 +17,7 @@ namespace
 {
 
 constexpr int WIDE = 8, DEEP = 4;
-constexpr int RUNGS = 64; /* a longer box is taken in parts */
+constexpr int TABLE_SIZE = 64; /* a longer box is taken in parts */
 
 /* The cell, as a walk needs it. Polynomials are in the coordinates `unit` times the offset in
  * steps. With x and y such coordinates and z in steps,
@@ -94,20 +94,20 @@ struct whole_grid {
 };
 
 /* A coordinate along one axis, and on a diagonal cell that axis's factor of the Gaussian. */
-struct alignas(16) rung {
+struct alignas(16) axis_point {
     double at, weight;
 };
 
-/* What a warp keeps in shared memory. The rungs along y come first, then those along z. A dropped
+/* What a warp keeps in shared memory. The points along y come first, then those along z. A dropped
  * point's place is -1. */
-struct ladder {
-    rung rungs[2 * RUNGS];
-    int places[2 * RUNGS];
+struct axis_tables {
+    axis_point axis_points[2 * TABLE_SIZE];
+    int places[2 * TABLE_SIZE];
     kp_grid_box box; /* narrowed to the region */
 };
 
 template <bool Diagonal>
-__device__ rung rung_at(const kp_grid_span &span, int i, double unit, double exponent)
+__device__ axis_point axis_point_at(const kp_grid_span &span, int i, double unit, double exponent)
 {
     const double at = (span.first + i - span.fraction) * unit;
     return {at, Diagonal ? exp(-exponent * at * at) : 1};
@@ -123,20 +123,20 @@ __device__ int place_at(const lattice &cell, const Region &region, const kp_grid
     return kept ? region.place(cell, e, stored) : -1;
 }
 
-/* The part of the box along y or z that is on the ladder. */
-struct stretch {
+/* The part of the box along y or z that is in the tables. */
+struct segment {
     int from, count;
 };
 
-__device__ inline stretch stretch_of(const kp_grid_span &span, int from)
+__device__ inline segment segment_of(const kp_grid_span &span, int from)
 {
-    return {from, min(span.count - from, RUNGS)};
+    return {from, min(span.count - from, TABLE_SIZE)};
 }
 
-/* One lane's column. Its rungs are `low` to `high`, and the warp's `start` to `end`. */
+/* One lane's column. Its points are `low` to `high`, and the warp's `start` to `end`. */
 template <bool Diagonal>
 struct column {
-    const rung *rungs;
+    const axis_point *axis_points;
     const int *places;
     int place;
     int low, high, start, end;
@@ -144,11 +144,11 @@ struct column {
 
     /* Calls visit(the z coordinate, the weight, the place, whether this lane has the point). */
     template <int Unroll, typename Visit>
-    __device__ void climb(Visit visit)
+    __device__ void walk_z(Visit visit)
     {
 #pragma unroll Unroll
         for (int k = start; k <= end; k++) {
-            const rung own = rungs[k];
+            const axis_point own = axis_points[k];
             const int above = places[k];
             const bool within = k >= low && k <= high;
             visit(own.at, Diagonal ? own.weight : gaussian, place + above, within && above >= 0);
@@ -175,8 +175,8 @@ __device__ inline int stepped_reach(const lattice &cell, double radius2, int x_o
     return nearest - (nearest * nearest > room);
 }
 
-/* Finds a column's rungs within the ball, and starts the recurrence at the lowest. `first` is the
- * offset of rung 0. */
+/* Finds a column's points within the ball, and starts the recurrence at the lowest. `first` is the
+ * offset of point 0. */
 template <bool Diagonal>
 __device__ void enter_ball(column<Diagonal> &c, const lattice &cell, const kp_grid_box &box,
                            int first, double x, double y)
@@ -197,7 +197,7 @@ __device__ void enter_ball(column<Diagonal> &c, const lattice &cell, const kp_gr
 }
 
 template <typename Region>
-__device__ void fetch_box(ladder &table, const lattice &cell, const Region &region,
+__device__ void fetch_box(axis_tables &table, const lattice &cell, const Region &region,
                           const kp_grid_box &box)
 {
     __syncwarp();
@@ -212,8 +212,8 @@ __device__ void fetch_box(ladder &table, const lattice &cell, const Region &regi
 }
 
 template <bool Diagonal, typename Region>
-__device__ void fill_ladder(ladder &table, const lattice &cell, const Region &region, stretch y,
-                            stretch z)
+__device__ void fill_axis_tables(axis_tables &table, const lattice &cell, const Region &region,
+                                 segment y, segment z)
 {
     __syncwarp();
 #pragma unroll 1
@@ -221,23 +221,24 @@ __device__ void fill_ladder(ladder &table, const lattice &cell, const Region &re
         const bool is_y = i < y.count;
         const kp_grid_span &span = table.box.along[is_y ? 1 : 2];
         const int own = is_y ? y.from + i : z.from + i - y.count;
-        table.rungs[i] =
-            rung_at<Diagonal>(span, own, is_y ? cell.unit[1] : cell.unit[2], table.box.exponent);
+        table.axis_points[i] = axis_point_at<Diagonal>(
+            span, own, is_y ? cell.unit[1] : cell.unit[2], table.box.exponent);
         table.places[i] = place_at(cell, region, span, is_y ? 1 : 2, own);
     }
     __syncwarp();
 }
 
 /* The columns of one strip. `x_place` is -1 in a lane that has none. */
-template <bool Diagonal, typename Job>
-__device__ void walk_strip(column<Diagonal> &c, const ladder &table, const lattice &cell, stretch y,
-                           stretch z, int x_offset, double x_at, int x_place, Job &job)
+template <bool Diagonal, typename Visitor>
+__device__ void walk_strip(column<Diagonal> &c, const axis_tables &table, const lattice &cell,
+                           segment y, segment z, int x_offset, double x_at, int x_place,
+                           Visitor &visitor)
 {
     const kp_grid_box &box = table.box;
 #pragma unroll 1
     for (int row = 0; row < y.count; row += DEEP) {
         const int j = row + kp_lane() / WIDE;
-        const rung own = table.rungs[min(j, y.count - 1)];
+        const axis_point own = table.axis_points[min(j, y.count - 1)];
         const int y_place = j < y.count ? table.places[j] : -1;
         const int first = box.along[2].first + z.from;
         if (Diagonal && box.stepped) {
@@ -250,22 +251,22 @@ __device__ void walk_strip(column<Diagonal> &c, const ladder &table, const latti
         }
         c.high = min(c.high, z.count - 1);
         if (x_place < 0 || y_place < 0 || c.low > c.high) {
-            c.low = RUNGS;
+            c.low = TABLE_SIZE;
             c.high = -1;
         }
         c.start = kp_warp_min(c.low);
         c.end = kp_warp_max(c.high);
         c.place = x_place + y_place;
         if (c.start <= c.end)
-            job.take(own, c);
+            visitor.take(own, c);
     }
 }
 
-/* For each strip: job.begin(x), then job.take(y, column) for each step along y, then job.end(x).
- * The whole warp makes each call. */
-template <bool Diagonal, typename Region, typename Job>
-__device__ void walk(ladder &table, const lattice &cell, const Region &region,
-                     const kp_grid_box &whole, Job &job)
+/* For each strip: visitor.begin(x), then visitor.take(y, column) for each step along y, then
+ * visitor.end(x). The whole warp makes each call. */
+template <bool Diagonal, typename Region, typename Visitor>
+__device__ void walk(axis_tables &table, const lattice &cell, const Region &region,
+                     const kp_grid_box &whole, Visitor &visitor)
 {
     fetch_box(table, cell, region, whole);
     const kp_grid_box &box = table.box;
@@ -273,21 +274,21 @@ __device__ void walk(ladder &table, const lattice &cell, const Region &region,
     column<Diagonal> c = {};
     if constexpr (!Diagonal)
         c.curvature = exp(-2 * box.exponent * cell.zz);
-    for (int z_from = 0; z_from < box.along[2].count; z_from += RUNGS)
-        for (int y_from = 0; y_from < box.along[1].count; y_from += RUNGS) {
-            const stretch y = stretch_of(box.along[1], y_from);
-            const stretch z = stretch_of(box.along[2], z_from);
-            fill_ladder<Diagonal>(table, cell, region, y, z);
-            c.rungs = table.rungs + y.count;
+    for (int z_from = 0; z_from < box.along[2].count; z_from += TABLE_SIZE)
+        for (int y_from = 0; y_from < box.along[1].count; y_from += TABLE_SIZE) {
+            const segment y = segment_of(box.along[1], y_from);
+            const segment z = segment_of(box.along[2], z_from);
+            fill_axis_tables<Diagonal>(table, cell, region, y, z);
+            c.axis_points = table.axis_points + y.count;
             c.places = table.places + y.count;
             for (int x_from = -region.lead(x); x_from < x.count; x_from += WIDE) {
                 const int offset = x_from + kp_lane() % WIDE;
                 const int i = offset < 0 ? x.count : offset;
-                const rung own = rung_at<Diagonal>(x, i, cell.unit[0], box.exponent);
-                job.begin(own);
+                const axis_point own = axis_point_at<Diagonal>(x, i, cell.unit[0], box.exponent);
+                visitor.begin(own);
                 walk_strip(c, table, cell, y, z, x.first + i, own.at,
-                           place_at(cell, region, x, 0, i), job);
-                job.end(own);
+                           place_at(cell, region, x, 0, i), visitor);
+                visitor.end(own);
             }
         }
 }
