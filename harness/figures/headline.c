@@ -97,7 +97,7 @@ static void add_line(kp_chart *chart, const kp_headline *line)
         kp_append(&text, " against %s%s: %s", kp_show_time(naive->median_us).text,
                   wrong ? " (wrong)" : "", kp_show_factor(best->speed_up).text);
     } else if (isfinite(best->share)) {
-        kp_append(&text, ", %s of the limit", kp_show_share(best->share).text);
+        kp_append(&text, ", %s of the roofline", kp_show_share(best->share).text);
     }
     kp_chart_add(chart, (kp_chart_item){KP_MARK_DOT, kp_series_colour(0), best->median_us, .y = y});
     kp_chart_add(chart, (kp_chart_item){KP_MARK_TEXT, .x = best->median_us, .y = y, .text = text});

@@ -32,7 +32,7 @@ static void put_time(FILE *out, const kp_row *row, bool bold)
 /* Ends the heading of a table that has `words` columns of words and `times` of times so far. */
 static void end_heading(FILE *out, const kp_machines *machines, size_t words, size_t times)
 {
-    fputs(" Over naive | Of the limit | Total error |", out);
+    fputs(" Over baseline | Of the roofline | Total error |", out);
     for (size_t i = 1; i < machines->count; i++)
         put_cell(out, machines->items[i].name);
     fputs("\n|", out);
@@ -103,7 +103,7 @@ static void put_facts(FILE *out, const kp_machines *machines, const kp_fact *fac
             free(text);
         }
         if (any)
-            fprintf(out, "| %s%s |", limits ? "Limit: " : "", fact->label);
+            fprintf(out, "| %s%s |", limits ? "Peak: " : "", fact->label);
         for (size_t i = 0; any && i < cells.count; i++)
             if (fact->divisor > 0)
                 fprintf(out, " %s |", cells.items[i]);

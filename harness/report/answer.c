@@ -175,7 +175,8 @@ static void write_fastest(FILE *out, const kp_machine *machine, bool open)
         return;
     kp_fold_open(out, open && count <= OPEN_CASES, "The fastest passing variant of each case",
                  count);
-    kp_table_open(out, "Case|Variant|Verdict|>Time|>Over naive|Share of the limit|>Total error");
+    kp_table_open(out,
+                  "Case|Variant|Verdict|>Time|>Over baseline|Share of the roofline|>Total error");
     for (size_t i = 0; i < machine->outline.count; i++)
         if (machine->outline.ops[i].timed)
             write_fastest_of(out, machine, &machine->outline.ops[i]);

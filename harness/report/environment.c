@@ -1,4 +1,4 @@
-/* The foot of the page: what is needed to repeat the run, and the limits that it measured. */
+/* The foot of the page: what is needed to repeat the run, and the peak rates that it measured. */
 #include "harness/report/sections.h"
 
 #include "harness/summary/facts.h"
@@ -31,7 +31,7 @@ void kp_write_environment(kp_page *page, const kp_machine *machine)
     if (kp_json_text(environment, "command", NULL))
         kp_html(out, "<pre>%s</pre>\n", kp_json_text(environment, "command", ""));
     if (kp_json_get(environment, "limits")) {
-        fputs("<h3>Limits, as this run measured them</h3><dl class=\"facts\">\n", out);
+        fputs("<h3>Peak rates, as this run measured them</h3><dl class=\"facts\">\n", out);
         write_facts(out, kp_json_get(environment, "limits"), kp_limit_facts);
         fputs("</dl>\n", out);
     }

@@ -55,7 +55,7 @@ static void plot_cases(kp_page *page, const kp_outline_op *op, kp_axis_kind kind
     while (done < op->case_count && chart.y.names.count < MAX_LINES)
         add_case_line(&chart, op, op->cases[done++]);
     if (kind == KP_AXIS_TIME) {
-        kp_chart_key(&chart, KP_MARK_TICK, KP_GREY, "the hardware's floor");
+        kp_chart_key(&chart, KP_MARK_TICK, KP_GREY, "the roofline time");
         add_chart(page, &chart, "Time per variant.",
                   "Medians with their 95% intervals, which a mark often hides.",
                   done < op->case_count);
@@ -63,8 +63,8 @@ static void plot_cases(kp_page *page, const kp_outline_op *op, kp_axis_kind kind
     }
     if (chart.count)
         kp_chart_add(&chart, (kp_chart_item){KP_MARK_UPRIGHT, KP_GREY, .x = 1});
-    add_chart(page, &chart, "Share of the limit.",
-              "The floor that this GPU's measured limits set, over the time.",
+    add_chart(page, &chart, "Share of the roofline.",
+              "The least time that this GPU's measured peak rates allow, over the time taken.",
               done < op->case_count);
 }
 

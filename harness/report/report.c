@@ -22,8 +22,10 @@ static void write_glossary(FILE *out)
     fputs(
         "<footer><p><b>Error / bound</b> is the worst element's error over what its bound allows: "
         "a pass is at most 1. <b>Total error</b> is the relative L2 distance from the reference "
-        "on the unrounded inputs, so it includes what the dtype costs. <b>Share of the limit</b> "
-        "is the least time that the GPU's measured limits allow, over the median time. Point at "
+        "on the unrounded inputs, so it includes what the dtype costs. <b>Share of the "
+        "roofline</b> "
+        "is the least time that the GPU's measured peak rates allow, over the median time. Point "
+        "at "
         "a mark, a case or a variant for more.</p></footer>\n",
         out);
 }

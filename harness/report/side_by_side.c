@@ -100,7 +100,7 @@ static void write_table(FILE *out, const comparison *c, const char *lines, size_
     for (size_t i = 0; i < c->count; i++)
         fprintf(out,
                 "<th class=\"edge\">Fastest</th><th class=\"n\">Time</th>"
-                "<th class=\"n\">Of limit</th>%s",
+                "<th class=\"n\">Of roofline</th>%s",
                 i ? "<th class=\"n\">Over the first</th>" : "");
     fprintf(out, "</tr></thead><tbody>\n%s", lines);
     kp_table_close(out);

@@ -27,7 +27,7 @@ shows "//tr[td = 'alpha'][td = 'hasty'][td = 'drops_tail'][td = '1']"
 shows "(//table)[1]//td[a = 'beta'][small = 'n=2^22 layout=aos']"
 shows "//dl/div[dt = 'Read'][dd = '3200 GB/s']"
 
-for title in 'Time per variant' 'Share of the limit' 'Throughput against size' \
+for title in 'Time per variant' 'Share of the roofline' 'Throughput against size' \
     'Error per variant and dtype' 'Error against time'; do
     counts 2 "$(plot "$title")"
 done
