@@ -6,6 +6,8 @@ static const struct {
     const kp_backend_type *type;
 } backends[] = {KP_BACKENDS(ENTRY)};
 
+static const kp_backend *opened;
+
 const kp_backend_type *kp_backend_type_of(kp_backend_id id)
 {
     return backends[id].type;
@@ -30,7 +32,13 @@ const kp_backend *kp_backend_open(kp_backend_id id, int device, cJSON *environme
     *absent = false;
     if (environment)
         kp_json_set(environment, "backend", cJSON_CreateString(kp_backend_name(id)));
-    return backends[id].type->open(device, environment, absent, error);
+    opened = backends[id].type->open(device, environment, absent, error);
+    return opened;
+}
+
+const kp_backend *kp_opened_backend(void)
+{
+    return opened;
 }
 
 void kp_range_push(const kp_backend *backend, const char *name)

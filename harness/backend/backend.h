@@ -114,6 +114,8 @@ kp_backend_id kp_backend_named(const char *name);
  * machine without a GPU from one whose GPU is unusable. */
 const kp_backend *kp_backend_open(kp_backend_id id, int device, cJSON *environment, bool *absent,
                                   kp_error *error);
+/* This process's, or null. */
+const kp_backend *kp_opened_backend(void);
 
 /* Nested NVTX ranges, where there is a GPU. */
 void kp_range_push(const kp_backend *backend, const char *name);

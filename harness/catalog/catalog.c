@@ -1,5 +1,6 @@
 #include "harness/catalog/catalog.h"
 
+#include "harness/support/host.h"
 #include "harness/support/memory.h"
 
 #include <dlfcn.h>
@@ -102,6 +103,10 @@ bool kp_catalog_load(kp_catalog *catalog, const char *path, const char *source, 
 bool kp_catalog_open(kp_catalog *catalog, const kp_strings *libraries, kp_error *error)
 {
     bool ok = kp_catalog_add(catalog, &kp_plugin_entry_point, "kernproof", error);
+    if (ok && kp_host.descriptors) {
+        const kp_plugin_entry *entry = kp_host.descriptors(error);
+        ok = entry && kp_catalog_add(catalog, entry, "Python", error);
+    }
     for (size_t i = 0; ok && libraries && i < libraries->count; i++)
         ok = kp_catalog_load(catalog, libraries->items[i], libraries->items[i], error);
     return ok;

@@ -10,7 +10,7 @@ bool kp_catalog_add(kp_catalog *catalog, const kp_plugin_entry *entry, const cha
                     kp_error *error);
 /* The same for the built plugin at `path`. */
 bool kp_catalog_load(kp_catalog *catalog, const char *path, const char *source, kp_error *error);
-/* Adds the program's own operations, then each built plugin's. Plugins stay loaded. */
+/* Adds the program's own operations, a host's, then each built plugin's. Plugins stay loaded. */
 bool kp_catalog_open(kp_catalog *catalog, const kp_strings *libraries, kp_error *error);
 void kp_catalog_free(kp_catalog *catalog);
 

@@ -1,5 +1,6 @@
 #include "harness/check/expected.h"
 
+#include "harness/support/host.h"
 #include "harness/support/memory.h"
 
 #include <stdlib.h>
@@ -57,9 +58,11 @@ static bool evaluate(kp_expected *expected, const kp_instance *instance, kp_erro
         for (int64_t i = 0; i < expected->count; i++)
             expected->unrounded[i] = expected->truths[i].value;
     }
-    return (ok && ask(instance, instance->args, expected)) ||
-           kp_fail(error, KP_EXIT_MACHINE, "the reference of %s ran out of memory",
-                   instance->op->about.name);
+    if (ok && ask(instance, instance->args, expected))
+        return true;
+    const char *cause = kp_host.reference_failure ? kp_host.reference_failure() : NULL;
+    return kp_fail(error, cause ? KP_EXIT_USAGE : KP_EXIT_MACHINE, "the reference of %s %s",
+                   instance->op->about.name, cause ? cause : "ran out of memory");
 }
 
 bool kp_expect_range(kp_expected *expected, const kp_instance *instance, size_t tensor,

@@ -2,6 +2,7 @@
 
 #include "harness/check/pattern.h"
 #include "harness/support/clock.h"
+#include "harness/support/host.h"
 #include "harness/support/memory.h"
 
 #include <stdarg.h>
@@ -84,6 +85,7 @@ kp_status kp_trial_launch(void *closure)
 bool kp_trial_synchronize(kp_trial *trial, kp_status status)
 {
     kp_buffers *buffers = &trial->fixture->buffers;
+    const char *raised = kp_host.collect ? kp_host.collect() : NULL;
     const char *fault = buffers->backend->finish();
     if (fault)
         return kp_trial_end(trial, KP_CRASH, "the GPU faulted: %s", fault);
@@ -94,6 +96,8 @@ bool kp_trial_synchronize(kp_trial *trial, kp_status status)
         kp_buffers_upload(buffers);
         return kp_trial_end(trial, KP_FAIL, "%s", damage.message);
     }
+    if (raised)
+        return kp_trial_end(trial, KP_FAIL, "%s", raised);
     if (explanation)
         return kp_trial_end(trial, KP_FAIL, "its launch failed: %s", explanation);
     if (status == KP_UNSUPPORTED)

@@ -2,6 +2,7 @@
 
 #include "harness/support/digest.h"
 #include "harness/support/files.h"
+#include "harness/support/host.h"
 #include "harness/support/memory.h"
 #include "harness/support/process.h"
 #include "harness/support/version.h"
@@ -21,8 +22,8 @@ static const char HOST_FLAGS[] =
 
 kp_strings kp_include_folders(void)
 {
-    char *prefix = realpath("/proc/self/exe", NULL);
-    for (int up = 0; prefix && up < 2 && strrchr(prefix, '/'); up++)
+    char *prefix = realpath(kp_host.prefix ? kp_host.prefix : "/proc/self/exe", NULL);
+    for (int up = 0; !kp_host.prefix && prefix && up < 2 && strrchr(prefix, '/'); up++)
         *strrchr(prefix, '/') = '\0';
     char *probe = kp_format("%s/include/kernproof/device.h", prefix ? prefix : "");
     const char *root = prefix && access(probe, R_OK) == 0 ? prefix : kp_source_folder;

@@ -3,6 +3,7 @@
 #include "harness/plugin/compiler.h"
 #include "harness/support/digest.h"
 #include "harness/support/files.h"
+#include "harness/support/host.h"
 #include "harness/support/memory.h"
 
 #include <stdlib.h>
@@ -71,6 +72,10 @@ bool kp_plugin_build(const char *path, const kp_plugin_target *target, kp_string
     kp_compilation result = {0};
     if (kp_starts_with(contents, "\177ELF"))
         kp_strings_add(libraries, path);
+    else if (path == kp_host.script || kp_ends_with(path, ".py"))
+        ok = kp_host.descriptors ||
+             kp_fail(error, KP_EXIT_USAGE,
+                     "%s needs the kernproof command of the Python package: pip install it", path);
     else if (!kp_ends_with(path, ".cu"))
         ok = kp_fail(error, KP_EXIT_USAGE, "%s is no plugin: give a .cu file or a built .so", path);
     else

@@ -12,8 +12,8 @@ typedef struct {
     const kp_strings *flags; /* each may hold several, apart by spaces and grouped by quotes */
 } kp_plugin_target;
 
-/* Adds the library's path to `libraries`; nothing, for plain CUDA on a machine without nvcc. The
- * compiler's messages go to stderr as they are. */
+/* Adds the library's path to `libraries`; nothing, for a host's own files, or for plain CUDA on a
+ * machine without nvcc. The compiler's messages go to stderr as they are. */
 bool kp_plugin_build(const char *path, const kp_plugin_target *target, kp_strings *libraries,
                      uint64_t *digest, kp_error *error);
 

@@ -1,6 +1,7 @@
 #include "harness/run/replay.h"
 
 #include "harness/audit/sweep.h"
+#include "harness/support/host.h"
 #include "harness/support/utf8.h"
 
 #include <ctype.h>
@@ -54,14 +55,20 @@ static char *publish(const char *word)
     return text;
 }
 
+static void append_word(char **command, const char *typed, bool published)
+{
+    char *word = published ? publish(typed) : kp_format("%s", typed);
+    kp_append_shell_word(command, word);
+    free(word);
+}
+
 char *kp_command_text(const kp_strings *words, bool published)
 {
-    char *command = kp_format("kernproof");
-    for (size_t i = 0; i < words->count; i++) {
-        char *word = published ? publish(words->items[i]) : kp_format("%s", words->items[i]);
-        kp_append_shell_word(&command, word);
-        free(word);
-    }
+    char *command = kp_format("%s", kp_host.script ? "python" : "kernproof");
+    if (kp_host.script)
+        append_word(&command, kp_host.script, published);
+    for (size_t i = 0; i < words->count; i++)
+        append_word(&command, words->items[i], published);
     return command;
 }
 

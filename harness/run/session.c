@@ -3,6 +3,7 @@
 #include "harness/plugin/plugin.h"
 #include "harness/run/execute.h"
 #include "harness/support/digest.h"
+#include "harness/support/host.h"
 #include "harness/support/utf8.h"
 
 #include <stdlib.h>
@@ -69,8 +70,8 @@ static bool load_plugins(kp_session *session, kp_error *error)
     kp_strings *libraries = &supervisor->names.libraries;
     if (!kp_catalog_open(&supervisor->catalog, NULL, error))
         return false;
-    for (size_t i = 0; i < session->plugins.count; i++) {
-        const char *path = session->plugins.items[i];
+    for (size_t i = 0; i < session->plugins.count + (kp_host.script != NULL); i++) {
+        const char *path = i < session->plugins.count ? session->plugins.items[i] : kp_host.script;
         uint64_t digest = 0;
         const size_t next = libraries->count; /* a plugin that is skipped adds none */
         if (!kp_plugin_build(path, &target, libraries, &digest, error) ||

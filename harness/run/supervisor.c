@@ -2,6 +2,7 @@
 
 #include "harness/run/channel.h"
 #include "harness/support/clock.h"
+#include "harness/support/host.h"
 
 #include <errno.h>
 
@@ -47,8 +48,10 @@ static bool spawn(kp_supervisor *self, kp_error *error)
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, ends[1], KP_WORKER_SOCKET);
-    char *const argv[] = {"kernproof", KP_WORKER_COMMAND, NULL};
-    const int cause = posix_spawn(&self->worker, "/proc/self/exe", &actions, NULL, argv, environ);
+    char *const own[] = {"kernproof", KP_WORKER_COMMAND, NULL};
+    char *const *argv = kp_host.worker ? kp_host.worker : own;
+    const char *path = kp_host.worker ? argv[0] : "/proc/self/exe";
+    const int cause = posix_spawn(&self->worker, path, &actions, NULL, argv, environ);
     posix_spawn_file_actions_destroy(&actions);
     close(ends[1]);
     self->socket = ends[0];

@@ -1,0 +1,3 @@
+#include "harness/support/host.h"
+
+kp_host_hooks kp_host;
