@@ -89,6 +89,7 @@ bool kp_baseline_open(kp_baseline *baseline, kp_session *session, const kp_selec
         (kp_scope){.catalog = &session->supervisor.catalog,
                    .selection = selection,
                    .warm = settings->timing.warm && kp_backend_type_of(settings->backend)->on_gpu};
+    gate->may_lack_times = true;
     gate->expected = kp_in_scope;
     gate->context = &baseline->scope;
     return kp_results_load(&baseline->results, baseline->path, error) &&

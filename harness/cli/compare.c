@@ -5,8 +5,8 @@ void kp_command_compare(int argc, char **argv, kp_error *error)
 {
     kp_parser parser = {
         .usage = "compare BASE NEW [OPTIONS]",
-        .about = "Exits 1 if a row of NEW is slower than in BASE (by the threshold and 1 us, on\n"
-                 "each side's fastest round), markedly less accurate, broken or missing.\n"
+        .about = "Exits 1 if a row of NEW is slower than in BASE (its fastest round by the\n"
+                 "threshold, or most rounds by far), markedly less accurate, broken or missing.\n"
                  "run --baseline does the same, and measures a suspect row again first.\n",
         .example =
             "  kernproof compare main/results.json kernproof-out/results.json\n"

@@ -1,6 +1,7 @@
 #include "harness/compare/compare.h"
 
 #include "harness/results/environment.h"
+#include "harness/results/impossible.h"
 #include "harness/results/keys.h"
 #include "harness/support/memory.h"
 #include "harness/support/utf8.h"
@@ -60,14 +61,42 @@ static kp_outcome judge_error(kp_change *change, bool same_seed)
     return grown ? KP_LESS_ACCURATE : KP_MORE_ACCURATE;
 }
 
-static kp_outcome judge_time(kp_change *change, kp_rounds before, kp_rounds after, double threshold)
+static void set_times(kp_change *change, double before_us, double after_us)
 {
-    if (!change->before->timed || !change->after->timed)
+    change->before_us = before_us;
+    change->after_us = after_us;
+    change->percent = 100 * (after_us / before_us - 1);
+}
+
+static kp_outcome judge_lost_time(kp_change *change, const kp_gate *gate)
+{
+    if (change->after->impossible)
+        add_detail(change, kp_format("%s", KP_IMPOSSIBLE_TIME));
+    else if (gate->may_lack_times || kp_verdict_is_bad(change->after->verdict))
         return KP_UNCHANGED;
+    else
+        add_detail(change, kp_format("it was timed, and now has no time"));
+    return KP_MISSING;
+}
+
+static kp_outcome judge_time(kp_change *change, kp_threshold threshold, const kp_gate *gate)
+{
+    const kp_rounds before = kp_rounds_of(change->before);
+    const kp_rounds after = kp_rounds_of(change->after);
+    if (isnan(before.fastest))
+        return KP_UNCHANGED;
+    if (isnan(after.fastest))
+        return judge_lost_time(change, gate);
     const kp_outcome outcome = kp_judge_time(before, after, threshold);
     if (outcome == KP_NOISY)
         add_detail(change, kp_format("rounds took %.1f to %.1f us, now %.1f to %.1f us",
                                      before.fastest, before.slow, after.fastest, after.slow));
+    if (kp_is_mostly_slower(before, after, threshold) &&
+        after.fastest < before.fastest * (1 + threshold.percent / 100)) {
+        set_times(change, before.median, after.median);
+        add_detail(change, kp_format("by its median round; its fastest took %.1f us, now %.1f us",
+                                     before.fastest, after.fastest));
+    }
     const int64_t throttled =
         kp_json_integer(kp_json_get(change->after->json, "time"), "throttled", 0);
     if (outcome <= KP_NOISY && throttled > 0)
@@ -95,30 +124,28 @@ static bool excused(const kp_change *change, const kp_gate *gate)
 static void add_change(kp_comparison *comparison, const kp_row *before, const kp_row *after,
                        const kp_row *row, const kp_gate *gate)
 {
-    const kp_rounds from = kp_rounds_of(before);
-    const kp_rounds to = kp_rounds_of(after);
     kp_change *change = &comparison->changes[comparison->count++];
     *change = (kp_change){.before = before,
                           .after = after,
                           .row = row,
                           .name = kp_row_name(row),
                           .outcome = kp_judge_verdict(before, after),
-                          .before_us = from.fastest,
-                          .after_us = to.fastest,
-                          .percent = 100 * (to.fastest / from.fastest - 1),
                           .detail = kp_alloc(1, 1)};
+    set_times(change, kp_rounds_of(before).fastest, kp_rounds_of(after).fastest);
     if (before && after && change->outcome == KP_UNCHANGED) {
         const bool same_seed =
             kp_same_member(comparison->before->environment, comparison->after->environment, "seed");
         const kp_outcome accuracy = judge_error(change, same_seed);
-        const kp_outcome speed = judge_time(change, from, to, gate->threshold);
+        const kp_outcome speed = judge_time(change, comparison->threshold, gate);
         change->outcome = accuracy < speed ? accuracy : speed;
         change->suspect |= accuracy == KP_LESS_ACCURATE;
     } else {
         describe_verdicts(change);
-        if (before && after && change->outcome == KP_FIXED &&
-            judge_time(change, from, to, gate->threshold) == KP_SLOWER)
-            change->outcome = KP_SLOWER;
+        const kp_outcome speed = before && after && change->outcome == KP_FIXED
+                                     ? judge_time(change, comparison->threshold, gate)
+                                     : KP_UNCHANGED;
+        if (kp_outcome_is_regression(speed))
+            change->outcome = speed;
     }
     if (after && change->outcome != KP_UNCHANGED && kp_json_flag(after->json, "measured_again"))
         add_detail(change, kp_format("measured again in a fresh process"));
@@ -151,6 +178,25 @@ static void add_run_notes(kp_comparison *comparison, const kp_results *results, 
     kp_strings_free(&notes);
 }
 
+static void note_cards(kp_comparison *comparison, const kp_gate *gate)
+{
+    const cJSON *before = comparison->before->environment;
+    const cJSON *after = comparison->after->environment;
+    if (comparison->informative || kp_same_card(before, after))
+        return;
+    const char *from = kp_json_text(before, "gpu_uuid", NULL);
+    const char *to = kp_json_text(after, "gpu_uuid", NULL);
+    char *note = from && to ? kp_format("The card changed from %s to %s", from, to)
+                            : kp_format("These runs are not known to be from one card");
+    if (gate->threshold >= 0)
+        kp_append(&note, ": cards of one model differ by up to %g%%.",
+                  kp_threshold_for(KP_DEFAULT_THRESHOLD, false).percent);
+    else
+        kp_append(&note, ", so the threshold is %g%% and %g us.", comparison->threshold.percent,
+                  comparison->threshold.microseconds);
+    kp_strings_take(&comparison->notes, note);
+}
+
 static void add_notes(kp_comparison *comparison, const kp_gate *gate)
 {
     const cJSON *before = comparison->before->environment;
@@ -170,6 +216,8 @@ static void add_notes(kp_comparison *comparison, const kp_gate *gate)
         timed += c->before_us > 0 && c->after_us > 0;
         half_timed += c->outcome == KP_UNCHANGED && isnan(c->before_us) != isnan(c->after_us);
     }
+    if (timed)
+        note_cards(comparison, gate);
     if (timed == 0)
         kp_strings_add(&comparison->notes,
                        "No row has a time on both sides: accuracy alone was judged.");
@@ -230,6 +278,26 @@ static size_t match_rows(kp_comparison *comparison, const kp_row_index *before,
     return common;
 }
 
+/* Excuses may thin a comparison out, but one that they leave empty must not pass. */
+static const char *all_that_was_lost(const kp_comparison *comparison, const kp_gate *gate)
+{
+    size_t ran = 0;
+    size_t had_time = 0;
+    size_t kept_time = 0;
+    for (const kp_change *c = comparison->changes; c < comparison->changes + comparison->count;
+         c++) {
+        ran +=
+            c->before && c->after && c->before->verdict != KP_SKIP && c->after->verdict != KP_SKIP;
+        had_time += c->before_us > 0;
+        kept_time += c->before_us > 0 && c->after_us > 0;
+    }
+    if (comparison->failures || comparison->informative || gate->may_share_nothing)
+        return NULL;
+    if (ran == 0)
+        return "is skipped or gone";
+    return had_time && !kept_time && !gate->may_lack_times ? "has lost its time" : NULL;
+}
+
 bool kp_compare(kp_comparison *comparison, const kp_results *before, const char *before_name,
                 const kp_results *after, const char *after_name, const kp_gate *gate,
                 kp_error *error)
@@ -237,6 +305,8 @@ bool kp_compare(kp_comparison *comparison, const kp_results *before, const char 
     *comparison =
         (kp_comparison){.before = before,
                         .after = after,
+                        .threshold = kp_threshold_for(
+                            gate->threshold, kp_same_card(before->environment, after->environment)),
                         .informative = !kp_same_device(before->environment, after->environment)};
     cJSON *operations = kp_allocated(cJSON_CreateObject());
     kp_declare_operations(operations, after);
@@ -251,6 +321,11 @@ bool kp_compare(kp_comparison *comparison, const kp_results *before, const char 
         ok = kp_fail(error, KP_EXIT_USAGE,
                      "%s and %s have no row in common that ran: record both with one selection",
                      before_name, after_name);
+    const char *lost = ok ? all_that_was_lost(comparison, gate) : NULL;
+    if (lost)
+        ok = kp_fail(error, KP_EXIT_USAGE,
+                     "every row of %s %s in %s, so nothing is gated: record both alike",
+                     before_name, lost, after_name);
     if (ok) {
         add_notes(comparison, gate);
         comparison->summary = summarise(comparison);

@@ -7,10 +7,11 @@
 #include <stdio.h>
 
 typedef struct {
-    double threshold; /* percent */
+    double threshold; /* percent, or KP_DEFAULT_THRESHOLD */
     bool allow_missing;
     bool across_gpus;
     bool may_share_nothing; /* as one shard of a run may */
+    bool may_lack_times;    /* as `check` does, and a run that is only planned */
     kp_strings accept;      /* globs over rows' names: what they match may do anything but break */
     /* Optional: whether the new run was asked for a row of the baseline that it lacks. */
     bool (*expected)(const kp_row *row, const void *context);
@@ -24,7 +25,7 @@ typedef struct {
     kp_outcome outcome;
     bool fails;                          /* a regression that nothing excuses */
     bool suspect;                        /* it would be fair to measure it again */
-    double before_us, after_us, percent; /* of the fastest rounds; NaN where there are none */
+    double before_us, after_us, percent; /* of the rounds that were judged; NaN if there are none */
     char *detail;                        /* printable, and may be empty */
 } kp_change;
 
@@ -33,6 +34,7 @@ typedef struct {
     kp_change *changes; /* those that fail first, then by outcome, then the largest first */
     size_t count, failures;
     size_t outcomes[KP_OUTCOME_COUNT];
+    kp_threshold threshold;
     bool informative; /* across GPUs: nothing fails */
     kp_strings notes;
     char *summary; /* "1 regression in 120 rows: 1 slower, 119 unchanged" */
@@ -46,7 +48,7 @@ bool kp_compare(kp_comparison *comparison, const kp_results *before, const char 
 void kp_comparison_free(kp_comparison *comparison);
 
 /* A copy of the new results, in which each suspect row is replaced by its row in `again`, if that
- * ran. So an alarm stands only if a second process raises it too. A row that fails in `again` is
+ * ran. So an alarm counts only if a second process raises it too. A row that fails in `again` is
  * taken whether or not it was suspect. The caller frees `confirmed`. */
 bool kp_take_second_measurement(kp_results *confirmed, const kp_comparison *first,
                                 const kp_results *again, kp_error *error);

@@ -59,7 +59,7 @@ static cJSON *entry_for(const kp_row *row)
     add_figure(entry, "cpu_time", row->median_us);
     add_text(entry, "time_unit", "us");
     add_figure(entry, "bytes_per_second", 1e9 * kp_json_number(time, "gb_s"));
-    add_text(entry, "label", kp_verdict_name(row->verdict));
+    add_text(entry, "label", row->impossible ? "impossible" : kp_verdict_name(row->verdict));
     return entry;
 }
 

@@ -1,6 +1,7 @@
 /* CSV with a header and a line a row. */
 #include "harness/export/export.h"
 #include "harness/format/escape.h"
+#include "harness/results/impossible.h"
 #include "harness/results/keys.h"
 
 #include <math.h>
@@ -55,7 +56,7 @@ void kp_results_csv(FILE *stream, const kp_results *results)
         put_figure(stream, kp_json_number(error, "max_abs"));
         put_figure(stream, kp_json_number(error, "rel_l2"));
         put_figure(stream, row->total_rel_l2);
-        put_text(stream, row->reason);
+        put_text(stream, row->impossible ? KP_IMPOSSIBLE_TIME : row->reason);
         fputc('\n', stream);
     }
 }

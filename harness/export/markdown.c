@@ -2,6 +2,7 @@
 #include "harness/export/export.h"
 #include "harness/format/escape.h"
 #include "harness/results/environment.h"
+#include "harness/results/impossible.h"
 #include "harness/results/keys.h"
 #include "harness/support/draft.h"
 
@@ -104,7 +105,8 @@ static void add_result(table *rows, const kp_row *row)
     const kp_brief figures[] = {kp_time_cell(row->median_us), kp_figure_cell(100 * row->share, 3),
                                 kp_figure_cell(row->total_rel_l2, 2)};
     char *name = kp_row_name(row);
-    table_add(rows, kp_verdict_name(row->verdict), name, figures, row->reason);
+    table_add(rows, kp_verdict_name(row->verdict), name, figures,
+              row->impossible ? KP_IMPOSSIBLE_TIME : row->reason);
     free(name);
 }
 
@@ -120,7 +122,7 @@ void kp_results_markdown(FILE *stream, const kp_results *results)
     kp_strings_free(&notes);
 
     table rows;
-    table_open(&rows, "| Verdict | Row | Time, us | % of limit | Relative error | Reason |\n"
+    table_open(&rows, "| Verdict | Row | Time, us | % of roofline | Relative error | Reason |\n"
                       "|---|---|--:|--:|--:|---|\n");
     for (int bad = 1; bad >= 0; bad--)
         for (size_t i = 0; i < results->row_count; i++)

@@ -1,5 +1,6 @@
 #include "harness/pick/ranking.h"
 
+#include "harness/results/impossible.h"
 #include "harness/support/memory.h"
 
 #include <math.h>
@@ -50,9 +51,11 @@ static kp_candidate enter(const kp_measurement *entries, size_t count,
     kp_candidate candidate = {.first = entries, .deterministic = true};
     const kp_row *wrong = NULL;
     bool approximate = false;
+    bool impossible = false;
     for (const kp_measurement *entry = entries; entry < entries + count; entry++) {
         const kp_verdict verdict = entry->row->verdict;
         approximate |= verdict == KP_APPROXIMATE;
+        impossible |= entry->row->impossible;
         if (kp_verdict_is_wrong(verdict))
             wrong = entry->row;
         else if (verdict != KP_SKIP && entry->row->timed)
@@ -61,6 +64,8 @@ static kp_candidate enter(const kp_measurement *entries, size_t count,
 
     if (wrong)
         candidate.excluded = kp_format("its verdict is %s", kp_verdict_name(wrong->verdict));
+    else if (impossible)
+        candidate.excluded = kp_format("%s", KP_IMPOSSIBLE_TIME);
     else if (candidate.inputs.count == 0)
         candidate.excluded = kp_format("it was not timed");
     else if (approximate && isinf(constraints->max_error))

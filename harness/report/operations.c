@@ -2,6 +2,7 @@
 #include "harness/report/sections.h"
 
 #include "harness/format/units.h"
+#include "harness/results/impossible.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -56,7 +57,14 @@ static char *remarks(const kp_row *row)
     if (kp_json_number(time, "throttled") > 0)
         kp_append(&text, "Throttled samples: %g. ", kp_json_number(time, "throttled"));
     if (cJSON_IsFalse(kp_json_get(time, "held")))
-        kp_append(&text, "Timed without the hold, so host gaps count. ");
+        kp_append(&text, "Timed without the blocking kernel, so host gaps count. ");
+    if (kp_json_get(time, "stream"))
+        kp_append(&text, "It launches on the %s default stream. ",
+                  kp_json_text(time, "stream", ""));
+    if (kp_json_flag(time, "fresh_inputs"))
+        kp_append(&text, "Timed on fresh inputs, as it is faster on its first ones. ");
+    if (row->impossible)
+        kp_append(&text, "Impossible: %s. ", KP_IMPOSSIBLE_TIME);
     return text;
 }
 

@@ -7,6 +7,8 @@
 /* The GPU's model, or the back end's name where there is no GPU. */
 const char *kp_device_name(const cJSON *environment);
 bool kp_same_device(const cJSON *a, const cJSON *b);
+/* By their UUIDs. Where one has none, runs that began over an hour apart are taken to differ. */
+bool kp_same_card(const cJSON *a, const cJSON *b);
 
 /* Whether a member is the same in both, or absent from both. */
 bool kp_same_member(const cJSON *a, const cJSON *b, const char *key);

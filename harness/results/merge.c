@@ -128,11 +128,28 @@ static void drop_shard(cJSON *environment)
     memmove(found, rest, strlen(rest) + 1);
 }
 
+/* "GPU-a,GPU-b": rows of several cards are comparable only with rows that were dealt alike. */
+static void join_cards(cJSON *merged, const kp_results *parts, size_t count)
+{
+    kp_strings cards = {0};
+    bool several = false;
+    for (const kp_results *part = parts; part < parts + count; part++) {
+        kp_strings_add(&cards, kp_json_text(part->environment, "gpu_uuid", "unknown"));
+        several = several || !kp_same_member(merged, part->environment, "gpu_uuid");
+    }
+    char *joined = kp_strings_join(&cards, ",");
+    if (several)
+        kp_json_set(merged, "gpu_uuid", cJSON_CreateString(joined));
+    free(joined);
+    kp_strings_free(&cards);
+}
+
 /* The first part's environment stands for all, and "parts" keeps each one's own. */
 static cJSON *merge_environments(const kp_results *parts, size_t count)
 {
     cJSON *merged = kp_allocated(cJSON_Duplicate(parts[0].environment, true));
     drop_shard(merged);
+    join_cards(merged, parts, count);
     cJSON *plugins = kp_json_set(merged, "plugins", cJSON_CreateArray());
     cJSON *notes = kp_json_set(merged, "notes", cJSON_CreateArray());
     cJSON *each = kp_json_set(merged, "parts", cJSON_CreateArray());

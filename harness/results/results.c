@@ -1,6 +1,7 @@
 #include "harness/results/results.h"
 
 #include "core/validate.h"
+#include "harness/results/impossible.h"
 #include "harness/support/memory.h"
 
 #include <math.h>
@@ -194,7 +195,7 @@ static kp_case_rows rank_case(kp_row *rows, size_t count)
 {
     kp_case_rows group = {.rows = rows, .count = count};
     for (const kp_row *row = rows; row < rows + count; row++) {
-        if (!row->timed)
+        if (!row->timed || row->impossible)
             continue;
         if (is_baseline(row) && (!group.baseline || (kp_is_named_naive(group.baseline->variant) &&
                                                      strcmp(row->variant, "naive") == 0)))
@@ -204,7 +205,8 @@ static kp_case_rows rank_case(kp_row *rows, size_t count)
             group.fastest = row;
     }
     for (size_t i = 0; group.baseline && i < count; i++)
-        rows[i].speed_up = group.baseline->median_us / rows[i].median_us;
+        if (!rows[i].impossible)
+            rows[i].speed_up = group.baseline->median_us / rows[i].median_us;
     return group;
 }
 
@@ -243,6 +245,7 @@ bool kp_results_adopt(kp_results *results, cJSON *json, const char *name, kp_err
         if (fault)
             return kp_fail(error, KP_EXIT_USAGE, "%s: row %zu %s", name, results->row_count + 1,
                            fault);
+        row->impossible = kp_time_is_impossible(item, results->environment);
         row->case_key = kp_case_key(item, kp_json_get(json, "operations"));
         results->verdicts[row->verdict]++;
         results->row_count++;

@@ -39,8 +39,9 @@ typedef struct {
     kp_verdict verdict;
     double worst, total_rel_l2;
     bool timed;
+    bool impossible; /* its time is not believed: it is never the fastest, and has no speed-up */
     double median_us, low_us, high_us;
-    double share;    /* of the measured limit, 0 to 1 */
+    double share;    /* of the roofline, 0 to 1 */
     double speed_up; /* over the case's baseline */
     char *case_key;  /* the same for the variants of one case */
 } kp_row;

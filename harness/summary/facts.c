@@ -4,6 +4,7 @@
 
 const kp_fact kp_environment_facts[] = {
     {"gpu", "GPU", "", 0},
+    {"gpu_uuid", "Card", "", 0},
     {"backend", "Back end", "", 0},
     {"sm", "Architecture (sm)", "", 0},
     {"multiprocessors", "Multiprocessors", "", 0},
@@ -34,6 +35,8 @@ const kp_fact kp_limit_facts[] = {
     {"gathers_per_s", "Gathers", " billion a second", 1e9},
     {"atomics_per_s", "Atomics", " billion a second", 1e9},
     {"launch_us", "Empty launch", " µs", 1},
+    {"sm_clock_mhz", "SM clock under load", " MHz", 1},
+    {"memory_clock_mhz", "Memory clock under load", " MHz", 1},
     {0},
 };
 

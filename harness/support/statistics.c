@@ -46,3 +46,20 @@ kp_estimate kp_estimate_median(const double *samples, size_t count)
     free(sorted);
     return estimate;
 }
+
+kp_estimate kp_estimate_time(const double *samples_us, size_t count)
+{
+    /* A tick and a half, since the median may lie between two. */
+    static const double NEAR_US = 1.6;
+    const kp_estimate plain = kp_estimate_median(samples_us, count);
+    double offsets = 0;
+    size_t near = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (fabs(samples_us[i] - plain.median) <= NEAR_US) {
+            offsets += samples_us[i] - plain.median;
+            near++;
+        }
+    }
+    const double us = plain.median + (near ? offsets / (double)near : 0);
+    return (kp_estimate){us, fmin(plain.low, us), fmax(plain.high, us)};
+}

@@ -17,4 +17,8 @@ void kp_sort(double *values, size_t count);
 /* All NaN for no samples. */
 kp_estimate kp_estimate_median(const double *samples, size_t count);
 
+/* For times in microseconds. Some GPUs' events tick every 1.024 us, and a plain median snaps to a
+ * tick. This one is the mean of the samples near it, which the ticks do not bias. */
+kp_estimate kp_estimate_time(const double *samples_us, size_t count);
+
 #endif

@@ -92,8 +92,14 @@ static char *remarks_on(const kp_row *row, const kp_case_rows *group)
         kp_append(&text, " (%s)", row->reason);
     if (kp_json_flag(kp_json_get(row->json, "error"), "weak"))
         kp_append(&text, " (weak check)");
+    if (row->impossible)
+        kp_append(&text, " (impossible: far under the roofline time)");
     if (time && !kp_json_flag(time, "held"))
-        kp_append(&text, " (no hold)");
+        kp_append(&text, " (with host gaps)");
+    if (kp_json_get(time, "stream"))
+        kp_append(&text, " (%s default stream)", kp_json_text(time, "stream", ""));
+    if (kp_json_flag(time, "fresh_inputs"))
+        kp_append(&text, " (timed on fresh inputs)");
     if (kp_json_number(time, "throttled") > 0)
         kp_append(&text, " (throttled)");
     return text;

@@ -95,8 +95,7 @@ static void time_round(kp_timing *timing, const kp_timing_plan *plan, int round,
                        (size_t)fmax(fmax(affordable, 1), (double)least - (double)taken)))
             return;
     }
-    timing->rounds[round] =
-        kp_estimate_median(timing->samples + first, timing->count - first).median;
+    timing->rounds[round] = kp_estimate_time(timing->samples + first, timing->count - first).median;
 }
 
 bool kp_time_rounds(kp_timing *timings, size_t count, const kp_timing_plan *plan,
@@ -139,7 +138,7 @@ static cJSON *durations(const double *values, size_t count)
 
 cJSON *kp_timing_json(const kp_timing *timing, const kp_work *work, const cJSON *environment)
 {
-    const kp_estimate estimate = kp_estimate_median(timing->samples, timing->count);
+    const kp_estimate estimate = kp_estimate_time(timing->samples, timing->count);
     cJSON *time = cJSON_CreateObject();
     kp_json_set(time, "median_us", duration(estimate.median));
     kp_json_set(time, "low_us", duration(estimate.low));

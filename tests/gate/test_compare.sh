@@ -29,6 +29,42 @@ judged 1 "1 slower" . 'first(.time = {median_us: 105})'
 judged 0 "1 faster" . 'first(flat(90))'
 judged 1 "throttled samples: 7" . 'first(flat(110) | .time.throttled = 7)'
 
+# One fast round does not hide that the others are slow.
+judged 1 "+50.0%" . 'first(rounds([150, 150, 100, 150, 150]))'
+has stdout "by its median round"
+judged 1 "1 slower" . 'first(rounds([1000, 1000, 90, 1000, 1000]))'
+judged 1 "1 slower" . 'first(rounds([100, 100, 125, 125, 125]))'
+judged 1 "1 slower" 'first(rounds([100, 100, 100, 200, 200]))' 'first(rounds([100, 300, 300, 300, 300]))'
+judged 0 "3 unchanged" . 'first(rounds([100, 100, 100, 150, 150]))'
+
+# Medians that an earlier release stored on a coarse timer may differ by a tick.
+judged 0 "3 unchanged" 'first(flat(5.12))' 'first(flat(6.144))'
+judged 1 "1 slower" 'first(flat(5.12))' 'first(flat(7.168))'
+
+# Across cards the threshold is wider, and that is said.
+card() { echo ".environment += {gpu_uuid: \"GPU-$1\", utc: \"2026-01-01T$2:00:00Z\"}"; }
+unnamed='del(.environment.gpu_uuid)'
+judged 1 "1 slower" "$(card a 01)" "$(card a 20) | first(flat(104))"
+lacks stdout card
+judged 0 "from GPU-a to GPU-b, so the threshold is 10%" "$(card a 01)" "$(card b 01) | first(flat(109))"
+judged 1 "1 slower" "$(card a 01)" "$(card b 01) | first(flat(115))"
+judged 1 "cards of one model differ" "$(card a 01)" "$(card b 01) | first(flat(104))" --threshold 3
+judged 0 "not known to be from one card" "$(card a 01) | $unnamed" "$(card a 20) | first(flat(109))"
+judged 1 "1 slower" "$(card a 01) | $unnamed" "$(card a 01) | first(flat(104))"
+
+# A time that is lost, or impossible, is missing. No excuse covers all of them.
+judged 1 "it was timed, and now has no time" . 'first(del(.time))'
+judged 0 "missing (accepted)" . 'first(del(.time))' --allow-missing
+judged 1 "3 missing" . 'del(.results[].time)'
+judged 2 "has lost its time" . 'del(.results[].time)' --allow-missing
+judged 2 "has lost its time" . 'del(.results[].time)' --accept '*'
+skipped='.results[] |= (.verdict = "skip" | del(.time))'
+judged 1 "3 missing" . "$skipped"
+judged 2 "is skipped or gone" . "$skipped" --allow-missing
+impossible='first(flat(2) | .time += {floor_us: 90, limit: "bandwidth", fits_l2: false})'
+judged 1 "far under its roofline time" . "$impossible"
+judged 0 "a time on one side only: 1" "$impossible" .
+
 # Noise is said, and hides only what it can explain.
 two_speeds='first(rounds([106, 100, 106, 100, 106]))'
 scattered='first(rounds([100, 130, 80, 150, 120]))'
@@ -38,7 +74,8 @@ judged 1 "1 slower" "$two_speeds" 'first(rounds([111, 105, 111, 111, 111]))'
 judged 0 "1 too noisy" "$scattered" "$scattered"
 judged 0 "1 too noisy" "$scattered" 'first(rounds([95, 160, 110, 140, 170]))'
 judged 1 "1 slower" "$scattered" 'first(flat(400))'
-judged 0 "1 too noisy" . 'first(rounds([108, 115, 122, 129, 136]))'
+judged 0 "1 too noisy" . 'first(rounds([106, 111, 116, 121, 126]))'
+judged 1 "1 slower" . 'first(rounds([108, 115, 122, 129, 136]))'
 judged 1 "1 slower" . 'first(rounds([120, 127, 134, 141, 148]))'
 judged 1 "1 slower" . 'first(rounds([500, 650, 800, 950, 1100]))'
 judged 0 "1 faster" 'first(rounds([500, 650, 800, 950, 1100]))' .
@@ -106,7 +143,11 @@ judged 0 "The driver changed from 580.1 to 590.2." . \
 has stdout "The compiler changed from nvcc 13.0 to nvcc 14."
 has stdout "The power limit changed from 700 W to 350 W."
 has stdout "New run: busy"
-judged 0 "a time on one side only: 1" . 'first(del(.time))'
+judged 0 "a time on one side only: 1" 'first(del(.time))' .
+judged 0 "The SM clock under load changed from 1980 MHz to 1200 MHz." \
+    '.environment.limits.sm_clock_mhz = 1980' '.environment.limits.sm_clock_mhz = 1200'
+judged 0 "3 unchanged" '.environment.limits.sm_clock_mhz = 1980' '.environment.limits.sm_clock_mhz = 1965'
+lacks stdout clock
 
 # What cannot be compared.
 h200='.environment.gpu = "H200" | first(flat(200))'

@@ -1,6 +1,7 @@
 /* The gate's rates of false alarms and of misses, on seeded synthetic runs with a GPU's faults: a
  * whole process is shifted, a round is now and then disturbed, and random access has two speeds. */
 #include "harness/compare/compare.h"
+#include "harness/support/statistics.h"
 #include "kernproof/random.h"
 #include "tests/support/test.h"
 
@@ -111,11 +112,69 @@ TEST(five_percent_is_caught_nineteen_times_in_twenty)
     }
 }
 
+/* A kernel of this time, between events that tick at this period from a random phase. */
+static double draw_estimate(double us, double tick)
+{
+    double samples[12];
+    for (size_t i = 0; i < KP_COUNT(samples); i++) {
+        const double disturbance = uniform(0, 1) < 0.02 ? uniform(0, 20) : 0;
+        samples[i] = tick * floor((us + normal(0.1) + disturbance) / tick + uniform(0, 1));
+    }
+    return kp_estimate_time(samples, KP_COUNT(samples)).median;
+}
+
+TEST(the_estimate_does_not_depend_on_the_tick)
+{
+    static const double ticks[] = {0.032, 0.512, 1.024};
+    for (size_t t = 0; t < KP_COUNT(ticks); t++) {
+        for (int tenths = 50; tenths < 62; tenths++) {
+            double sum = 0;
+            for (int trial = 0; trial < TRIALS; trial++)
+                sum += draw_estimate(tenths / 10.0, ticks[t]);
+            assert_near(sum / TRIALS, tenths / 10.0, 0.05);
+        }
+    }
+}
+
+static kp_rounds draw_coarse_rounds(double us)
+{
+    us += uniform(-0.3, 0.3);
+    cJSON *json = cJSON_CreateObject();
+    cJSON *rounds = cJSON_AddArrayToObject(kp_json_child(json, "time"), "rounds_us");
+    for (int i = 0; i < ROUNDS; i++)
+        cJSON_AddItemToArray(rounds, cJSON_CreateNumber(draw_estimate(us, 1.024)));
+    const kp_rounds result = kp_rounds_of(&(kp_row){.json = json, .timed = true});
+    cJSON_Delete(json);
+    return result;
+}
+
+TEST(a_coarse_timer_keeps_both_rates)
+{
+    const kp_threshold threshold = kp_threshold_for(KP_DEFAULT_THRESHOLD, true);
+    int alarms = 0;
+    int caught = 0;
+    for (int row = 0; row < 15 * TRIALS; row++) {
+        const double us = uniform(4, 30);
+        alarms +=
+            kp_judge_time(draw_coarse_rounds(us), draw_coarse_rounds(us), threshold) == KP_SLOWER;
+    }
+    for (int trial = 0; trial < TRIALS; trial++) {
+        const double us = uniform(48, 52);
+        caught += kp_judge_time(draw_coarse_rounds(us), draw_coarse_rounds(1.05 * us), threshold) ==
+                  KP_SLOWER;
+    }
+    print_message("alarms in %d: %d; caught in %d: %d\n", 15 * TRIALS, alarms, TRIALS, caught);
+    assert_in_range(alarms, 0, 1);
+    assert_in_range(caught, TRIALS - TRIALS / 20, TRIALS);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_same_build_raises_at_most_one_alarm_in_twenty),
         cmocka_unit_test(five_percent_is_caught_nineteen_times_in_twenty),
+        cmocka_unit_test(the_estimate_does_not_depend_on_the_tick),
+        cmocka_unit_test(a_coarse_timer_keeps_both_rates),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

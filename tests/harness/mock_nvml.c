@@ -37,6 +37,12 @@ int nvmlDeviceGetMaxClockInfo(void *gpu, int clock, unsigned *mhz)
     return NOT_SUPPORTED;
 }
 
+int nvmlDeviceGetClockInfo(void *gpu, int clock, unsigned *mhz)
+{
+    *mhz = clock == 1 ? 1200 : 3200;
+    return SUCCESS;
+}
+
 int nvmlDeviceGetEnforcedPowerLimit(void *gpu, unsigned *milliwatts)
 {
     return NOT_SUPPORTED;

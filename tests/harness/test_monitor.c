@@ -29,11 +29,22 @@ TEST(a_power_cap_is_throttling_and_idleness_is_not)
     assert_true(kp_monitor_throttled());
 }
 
+TEST(the_clocks_under_load_are_the_present_ones)
+{
+    cJSON *limits = cJSON_CreateObject();
+    kp_monitor_open("", NULL);
+    kp_monitor_add_clocks(limits);
+    assert_near(kp_json_number(limits, "sm_clock_mhz"), 1200, 0);
+    assert_near(kp_json_number(limits, "memory_clock_mhz"), 3200, 0);
+    cJSON_Delete(limits);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(another_process_is_noted),
         cmocka_unit_test(a_power_cap_is_throttling_and_idleness_is_not),
+        cmocka_unit_test(the_clocks_under_load_are_the_present_ones),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,6 +4,7 @@
 #include "harness/backend/cuda/kernels.h"
 
 #include <cuda_runtime_api.h>
+#include <stdlib.h>
 
 /* Freeing and allocating between rows moves times by tens of percent, so the arena starts large
  * enough for the standard suite. */
@@ -133,6 +134,17 @@ static bool find_device(int device, bool *absent, kp_error *error)
     return true;
 }
 
+/* As nvidia-smi writes it. */
+static void add_uuid(cJSON *environment, const cudaUUID_t *uuid)
+{
+    char *text = kp_format("GPU");
+    for (int i = 0; i < 16; i++)
+        kp_append(&text, "%s%02x", i % 2 == 0 && i != 2 && i <= 10 ? "-" : "",
+                  (unsigned char)uuid->bytes[i]);
+    cJSON_AddStringToObject(environment, "gpu_uuid", text);
+    free(text);
+}
+
 static void describe(int device, cJSON *environment)
 {
     struct cudaDeviceProp gpu = {0};
@@ -143,6 +155,7 @@ static void describe(int device, cJSON *environment)
                     gpu.l2CacheSize, (int64_t)gpu.sharedMemPerBlockOptin};
     if (environment) {
         cJSON_AddStringToObject(environment, "gpu", gpu.name);
+        add_uuid(environment, &gpu.uuid);
         cJSON_AddNumberToObject(environment, "sm", backend.device.sm);
         cJSON_AddNumberToObject(environment, "multiprocessors", gpu.multiProcessorCount);
         cJSON_AddNumberToObject(environment, "l2_bytes", gpu.l2CacheSize);

@@ -17,5 +17,7 @@ void kp_cuda_measure_limits(const kp_backend *backend, cJSON *limits);
  * any process that it finds is another one. */
 void kp_monitor_open(const char *pci_bus_id, cJSON *environment);
 bool kp_monitor_throttled(void);
+/* The present sm_clock_mhz and memory_clock_mhz. */
+void kp_monitor_add_clocks(cJSON *object);
 
 #endif

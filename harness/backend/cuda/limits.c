@@ -1,4 +1,4 @@
-/* The rates that floors are computed from, measured as rows are: by events, behind the hold. */
+/* The rates of the roofline, measured as rows are: by events, behind the blocking kernel. */
 #include "harness/backend/cuda/cuda.h"
 #include "harness/backend/cuda/kernels.h"
 #include "harness/support/statistics.h"
@@ -12,6 +12,15 @@ static const char *const names[KP_PROBE_COUNT] = {
     [KP_PROBE_EXP] = "exp_per_s",         [KP_PROBE_GATHERS] = "gathers_per_s",
     [KP_PROBE_ATOMICS] = "atomics_per_s",
 };
+
+/* NVML is asked while the probe runs. The highest clocks that it reports would hide a lock. */
+static void add_loaded_clocks(const kp_backend *backend, void *data, size_t bytes, cJSON *limits)
+{
+    double amount = 0;
+    for (int i = 0; i < SAMPLES; i++)
+        kp_cuda_ok(kp_launch_probe(&backend->context, KP_PROBE_FP32, data, bytes, &amount));
+    kp_monitor_add_clocks(limits);
+}
 
 void kp_cuda_measure_limits(const kp_backend *backend, cJSON *limits)
 {
@@ -36,8 +45,10 @@ void kp_cuda_measure_limits(const kp_backend *backend, cJSON *limits)
         double samples[SAMPLES];
         for (int i = 0; i < SAMPLES; i++)
             samples[i] = gpu->microseconds(2 * i, 2 * i + 1);
-        const double us = kp_estimate_median(samples, SAMPLES).median;
+        const double us = kp_estimate_time(samples, SAMPLES).median;
         const double unit = probe <= KP_PROBE_COPY ? 1e-3 : 1e6;
         kp_json_set_figure(limits, names[probe], probe == KP_PROBE_EMPTY ? us : amount / us * unit);
     }
+    if (data)
+        add_loaded_clocks(backend, data, bytes, limits);
 }

@@ -8,12 +8,14 @@ enum { NVML_SUCCESS = 0, NVML_INSUFFICIENT_SIZE = 7, NVML_CLOCK_SM = 1, NVML_CLO
 /* The power cap, hardware slowdown, both thermal slowdowns, and the power brake. */
 static const unsigned long long THROTTLING = 0x4 | 0x8 | 0x20 | 0x40 | 0x80;
 
+typedef int (*clock_query)(void *gpu, int clock, unsigned *mhz);
+
 static void *gpu;
 static struct {
     int (*init)(void);
     int (*find)(const char *, void **);
     int (*driver)(char *, unsigned);
-    int (*max_clock)(void *, int, unsigned *);
+    clock_query max_clock, clock;
     int (*power_limit)(void *, unsigned *);
     int (*processes)(void *, unsigned *, void *);
     int (*reasons)(void *, unsigned long long *);
@@ -28,11 +30,27 @@ static bool load(const char *pci_bus_id)
     *(void **)&nvml.find = dlsym(library, "nvmlDeviceGetHandleByPciBusId_v2");
     *(void **)&nvml.driver = dlsym(library, "nvmlSystemGetDriverVersion");
     *(void **)&nvml.max_clock = dlsym(library, "nvmlDeviceGetMaxClockInfo");
+    *(void **)&nvml.clock = dlsym(library, "nvmlDeviceGetClockInfo");
     *(void **)&nvml.power_limit = dlsym(library, "nvmlDeviceGetEnforcedPowerLimit");
     *(void **)&nvml.processes = dlsym(library, "nvmlDeviceGetComputeRunningProcesses_v3");
     *(void **)&nvml.reasons = dlsym(library, "nvmlDeviceGetCurrentClocksThrottleReasons");
     return nvml.init && nvml.find && nvml.driver && nvml.max_clock && nvml.power_limit &&
            nvml.init() == NVML_SUCCESS && nvml.find(pci_bus_id, &gpu) == NVML_SUCCESS;
+}
+
+static void add_clocks(cJSON *object, clock_query query)
+{
+    unsigned mhz = 0;
+    if (query(gpu, NVML_CLOCK_SM, &mhz) == NVML_SUCCESS)
+        kp_json_set_figure(object, "sm_clock_mhz", mhz);
+    if (query(gpu, NVML_CLOCK_MEMORY, &mhz) == NVML_SUCCESS)
+        kp_json_set_figure(object, "memory_clock_mhz", mhz);
+}
+
+void kp_monitor_add_clocks(cJSON *object)
+{
+    if (gpu && nvml.clock)
+        add_clocks(object, nvml.clock);
 }
 
 void kp_monitor_open(const char *pci_bus_id, cJSON *environment)
@@ -43,10 +61,7 @@ void kp_monitor_open(const char *pci_bus_id, cJSON *environment)
     unsigned value = 0;
     if (nvml.driver(version, sizeof version) == NVML_SUCCESS)
         cJSON_AddStringToObject(environment, "driver", version);
-    if (nvml.max_clock(gpu, NVML_CLOCK_SM, &value) == NVML_SUCCESS)
-        cJSON_AddNumberToObject(environment, "sm_clock_mhz", value);
-    if (nvml.max_clock(gpu, NVML_CLOCK_MEMORY, &value) == NVML_SUCCESS)
-        cJSON_AddNumberToObject(environment, "memory_clock_mhz", value);
+    add_clocks(environment, nvml.max_clock);
     if (nvml.power_limit(gpu, &value) == NVML_SUCCESS)
         cJSON_AddNumberToObject(environment, "power_limit_w", value / 1000.0);
 
