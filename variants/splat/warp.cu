@@ -1,5 +1,5 @@
 /* splat/warp: a team of lanes shares one Gaussian's pixels, and reduces its sums with shuffles.
- * Idea:     in naive, a thread visits every pixel. Here lanes visit only the rows of the box, and
+ * Idea:     in per_gaussian, a warp visits the whole box. Here lanes visit only its rows, and
  *           of each row the part inside the ellipse. Gaussians are binned first (bins.h), so that
  *           neighbouring teams read the same pixels, and the image's gradient is repacked to 16
  *           bytes a pixel. Where Gaussians are few, several teams take turns at the rows of each.
@@ -35,7 +35,7 @@ struct packed_image {
     packed_pixel *pixels;
     int64_t count;
 
-    /* The sort's errand: packs one pixel. */
+    /* Fused into the sort: packs one pixel. */
     __device__ void operator()(const splat_scene &scene, const splat_bins &, int64_t index) const
     {
         for (int group = 0; index < count && group < scene.groups; group++) {
@@ -47,7 +47,7 @@ struct packed_image {
 };
 
 /* The columns of the box at which t^2 is at most `room`. Where a huge sigma makes an end NaN, the
- * box's own end stands. */
+ * box's own end is used. */
 template <int G>
 __device__ int2 columns_of(const splat_scene &scene, const splat_record<G> &g, pixel_box box,
                            float t0, float room)
@@ -161,6 +161,6 @@ struct warp_backward {
 } // namespace
 
 KP_VARIANT(splat_backward, .name = "warp",
-           .summary = "lanes share a Gaussian's ellipse; repeatable", .improves_on = "naive",
+           .summary = "lanes share a Gaussian's ellipse; repeatable", .improves_on = "per_gaussian",
            .deterministic = true, .knobs = knobs, .refuses = bins_refuse,
            .workspace = pass_workspace<warp_backward>, .launch = launch_pass<warp_backward>);

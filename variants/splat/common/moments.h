@@ -1,15 +1,13 @@
-/* The backward pass by moments. With m a pair's weight times the product of its colour and the
- * image's gradient, the gradients of a Gaussian's shape and centre are linear in five sums: of m t,
- * m v, m t^2, m t v and m v^2. Kernels gather those, and a last one turns them into gradients. */
+/* The backward pass over sorted Gaussians. Kernels sum the moments of gradients.h into a table, and
+ * a last one turns those into gradients. */
 #ifndef VARIANTS_SPLAT_COMMON_MOMENTS_H
 #define VARIANTS_SPLAT_COMMON_MOMENTS_H
 
+#include "variants/splat/common/gradients.h"
 #include "variants/splat/common/sort.h"
 
 namespace
 {
-
-enum { SUM_T, SUM_V, SUM_TT, SUM_TV, SUM_VV, SUM_COLOR };
 
 /* Along a row v is fixed, so three sums are enough. */
 struct row_moments {
@@ -24,17 +22,17 @@ struct alignas(16) moments {
     __device__ __forceinline__ void add_pair(row_moments *row, float weight, float t,
                                              const float *grad, const float *color)
     {
-        float pull = grad[0] * color[0];
+        float by_weight = grad[0] * color[0];
 #pragma unroll
         for (int c = 0; c < G; c++) {
             at[SUM_COLOR + c] = fmaf(weight, grad[c], at[SUM_COLOR + c]);
             if (c > 0)
-                pull = fmaf(grad[c], color[c], pull);
+                by_weight = fmaf(grad[c], color[c], by_weight);
         }
         const float weight_t = weight * t;
-        row->m = fmaf(pull, weight, row->m);
-        row->mt = fmaf(pull, weight_t, row->mt);
-        row->mtt = fmaf(pull * weight_t, t, row->mtt);
+        row->m = fmaf(by_weight, weight, row->m);
+        row->mt = fmaf(by_weight, weight_t, row->mt);
+        row->mtt = fmaf(by_weight * weight_t, t, row->mtt);
     }
 
     __device__ __forceinline__ void add_row(const row_moments &row, float v)
@@ -59,27 +57,6 @@ struct moment_table {
         return sums + int64_t{group * parts + part} * scene.n;
     }
 };
-
-struct gradient_tensors {
-    float *sigmas, *coords, *colors;
-};
-
-/* In sigmas T = (U - rho V) stretch and V are independent, and the exponent is -(T^2 + V^2) / 2. */
-__device__ inline void shape_gradients(const splat_scene &scene, const gaussian &g,
-                                       const float *sums, float *by_sigma, float *by_centre)
-{
-    constexpr float FIRST = 1 / PER_SIGMA;
-    constexpr float SECOND = FIRST * FIRST;
-    const float stretch = g.stretch();
-    const float shear = g.rho * stretch;
-    const float per_sx = 1 / fmaxf(g.sx, LEAST_SIGMA / scene.x.scale);
-    const float per_sy = 1 / fmaxf(g.sy, LEAST_SIGMA / scene.y.scale);
-    by_sigma[0] = (sums[SUM_TT] + shear * sums[SUM_TV]) * SECOND * per_sx;
-    by_sigma[1] = (sums[SUM_VV] - shear * sums[SUM_TV]) * SECOND * per_sy;
-    by_sigma[2] = (sums[SUM_TV] - shear * sums[SUM_TT]) * SECOND * stretch;
-    by_centre[0] = stretch * sums[SUM_T] * FIRST * per_sx;
-    by_centre[1] = (sums[SUM_V] - shear * sums[SUM_T]) * FIRST * per_sy;
-}
 
 /* A thread for each Gaussian, which adds its parts in a fixed order. */
 template <int G>

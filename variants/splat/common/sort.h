@@ -101,20 +101,20 @@ __global__ void scan_rows(const __grid_constant__ splat_bins bins)
     }
 }
 
-/* The first blocks run the variant's own `errand(scene, bins, index)`, which saves it a launch. */
-template <int G, typename Errand>
-__global__ void fill_slots(splat_scene scene, const __grid_constant__ splat_bins bins,
-                           Errand errand, int64_t errand_threads)
+/* The first blocks run the variant's own `fused(scene, bins, index)`, which saves it a launch. */
+template <int G, typename Fused>
+__global__ void fill_slots(splat_scene scene, const __grid_constant__ splat_bins bins, Fused fused,
+                           int64_t fused_threads)
 {
     kp_chain_release();
     KP_SHARED(staged, splat_record<G>[BIN_BLOCK]);
-    if (kp_thread_index() < errand_threads) {
+    if (kp_thread_index() < fused_threads) {
         kp_chain_wait();
-        errand(scene, bins, kp_thread_index());
+        fused(scene, bins, kp_thread_index());
         return;
     }
-    const bool spare = kp_thread_index() - errand_threads >= scene.n;
-    const int64_t index = spare ? 0 : kp_thread_index() - errand_threads;
+    const bool spare = kp_thread_index() - fused_threads >= scene.n;
+    const int64_t index = spare ? 0 : kp_thread_index() - fused_threads;
     const gaussian g(scene, index);
     const pixel_box box = box_of(scene, g);
     const unsigned tag = box.empty() ? 0 : tag_of_box(level_of(bins, box).shift, box);
@@ -137,10 +137,10 @@ __global__ void fill_slots(splat_scene scene, const __grid_constant__ splat_bins
     }
 }
 
-/* Starts a chain. The errand runs for every index below `errands`, and for a few past it. */
-template <int G, typename Errand>
-kp_status sort_gaussians(const splat_scene &scene, const splat_bins &bins, Errand errand,
-                         int64_t errands, const kp_context *context)
+/* Starts a chain. `fused` runs for every index below `fused_count`, and for a few past it. */
+template <int G, typename Fused>
+kp_status sort_gaussians(const splat_scene &scene, const splat_bins &bins, Fused fused,
+                         int64_t fused_count, const kp_context *context)
 {
     const auto blocks = [](int64_t threads) { return kp_ceil_div(threads, BIN_BLOCK); };
     auto *counters = reinterpret_cast<uint4 *>(bins.totals);
@@ -152,8 +152,8 @@ kp_status sort_gaussians(const splat_scene &scene, const splat_bins &bins, Erran
                              0, context, scene, bins));
     KP_TRY(kp_launch_chained(scan_rows, blocks(int64_t{32} * bins.row_count), BIN_BLOCK, 0, context,
                              bins));
-    return kp_launch_chained(fill_slots<G, Errand>, blocks(errands) + blocks(scene.n), BIN_BLOCK, 0,
-                             context, scene, bins, errand, blocks(errands) * BIN_BLOCK);
+    return kp_launch_chained(fill_slots<G, Fused>, blocks(fused_count) + blocks(scene.n), BIN_BLOCK,
+                             0, context, scene, bins, fused, blocks(fused_count) * BIN_BLOCK);
 }
 
 } // namespace

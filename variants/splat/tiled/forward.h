@@ -12,9 +12,9 @@ namespace
 
 constexpr int COPIES = 32 / TILE;
 
-/* Where the parts of a split tile meet. */
+/* Where the parts of a split tile add up their sums. */
 template <int G>
-struct alignas(16) meeting {
+struct alignas(16) split_tile {
     tile_row<G> sums[TILE];
     int arrived;
 };
@@ -73,7 +73,7 @@ __device__ __forceinline__ void add_copies(forward_shared<G> *shared, const tile
 
 /* Returns true, with the whole tile's values, in the part that comes last. */
 template <int G>
-__device__ __forceinline__ bool join_parts(meeting<G> *place, int parts, float *values)
+__device__ __forceinline__ bool join_parts(split_tile<G> *place, int parts, float *values)
 {
     const bool used = kp_lane() < TILE * G;
 #pragma unroll
@@ -114,7 +114,7 @@ __device__ __forceinline__ void store_column(kp_dtype dtype, tile_column column,
 template <int G>
 __global__ void __launch_bounds__(MOST_THREADS, 3)
     draw_tiles(const __grid_constant__ splat_scene scene, const __grid_constant__ splat_bins bins,
-               job_list jobs, meeting<G> *meetings, forward_target target)
+               job_list jobs, split_tile<G> *split_tiles, forward_target target)
 {
     KP_SHARED_DYNAMIC(all_shared, forward_shared<G>);
     forward_shared<G> &shared = all_shared[threadIdx.x / 32];
@@ -143,7 +143,7 @@ __global__ void __launch_bounds__(MOST_THREADS, 3)
     float values[TILE];
     add_copies(&shared, sums, values);
     if (job.parts == 1 ||
-        join_parts(&meetings[job.split * scene.groups + view.group], job.parts, values))
+        join_parts(&split_tiles[job.split * scene.groups + view.group], job.parts, values))
         store_column(scene.dtype, view.column_in_image(), target, values);
 }
 
@@ -152,13 +152,13 @@ struct tiled_forward {
     splat_scene scene;
     splat_bins bins;
     job_list jobs;
-    meeting<G> *meetings;
+    split_tile<G> *split_tiles;
 
     tiled_forward(const splat_scene &given, const kp_context *context, workspace_cursor *cursor)
         : scene(given), bins(lay_out_bins<G>(scene, cursor)),
           jobs(lay_out_jobs(scene, &bins, job_budget(context), cursor)),
-          meetings(
-              take_zeroed<meeting<G>>(&bins, cursor, int64_t{jobs.most_split()} * scene.groups))
+          split_tiles(
+              take_zeroed<split_tile<G>>(&bins, cursor, int64_t{jobs.most_split()} * scene.groups))
     {
     }
 
@@ -168,7 +168,7 @@ struct tiled_forward {
         const int warps = context->knobs[WARPS_KNOB];
         return kp_launch_chained(draw_tiles<G>, {jobs.blocks(warps), scene.groups}, 32 * warps,
                                  warps * sizeof(forward_shared<G>), context, scene, bins, jobs,
-                                 meetings, forward_target{args->image, args->accumulate != 0});
+                                 split_tiles, forward_target{args->image, args->accumulate != 0});
     }
 };
 

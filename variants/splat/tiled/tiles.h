@@ -66,7 +66,7 @@ struct job_list {
     tile_job *jobs;
     int tiles, budget;
 
-    /* The sort's errand: plans one tile. */
+    /* Fused into the sort: plans one tile. */
     __device__ void operator()(const splat_scene &, const splat_bins &bins, int64_t index) const
     {
         if (index >= tiles)
@@ -264,7 +264,7 @@ struct tile_batches {
     }
 
     /* Queues the slots of a batch whose box meets the tile, and returns the queue's new length. */
-    __device__ int sift(const unsigned *tags, int batch, int *queue, int length) const
+    __device__ int cull_boxes(const unsigned *tags, int batch, int *queue, int length) const
     {
         const int owner = __popc(__ballot_sync(KP_ALL_LANES, end_batch <= batch));
         const int first = __shfl_sync(KP_ALL_LANES, base, owner) + BATCH * batch + kp_lane();
@@ -305,7 +305,7 @@ __device__ __forceinline__ void walk_tile(const tile_view<G> &view, const tile_j
             touching =
                 enqueue(queues->touching, touching, slot, view.touches(slot) && kp_lane() < count);
         } else if (more) {
-            boxed = batches.sift(view.bins.tags, batch, queues->boxed, boxed);
+            boxed = batches.cull_boxes(view.bins.tags, batch, queues->boxed, boxed);
             batch += job.parts;
         } else {
             return;
