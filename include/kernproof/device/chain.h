@@ -31,7 +31,7 @@ __device__ __forceinline__ void kp_chain_wait()
 #endif
 }
 
-/* As kp_launch. With over 48 KiB of dynamic shared memory it is an ordinary launch. */
+/* As kp_launch. */
 template <typename... Params, typename... Args>
 kp_status kp_launch_chained(void (*kernel)(Params...), kp_extent grid, kp_extent block,
                             size_t shared_bytes, const kp_context *context, const Args &...args)
@@ -41,7 +41,9 @@ kp_status kp_launch_chained(void (*kernel)(Params...), kp_extent grid, kp_extent
     cudaFuncAttributes built;
     if (cudaFuncGetAttributes(&built, kernel) != cudaSuccess)
         return cudaGetLastError();
-    if (built.ptxVersion >= 90 && shared_bytes <= 48 << 10 && grid.fits() && block.fits()) {
+    if (built.ptxVersion >= 90 && grid.fits() && block.fits()) {
+        if (shared_bytes > static_cast<size_t>(built.maxDynamicSharedSizeBytes))
+            KP_TRY(kp_allow_shared(reinterpret_cast<const void *>(kernel), shared_bytes));
         cudaLaunchAttribute early = {};
         early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
         early.val.programmaticStreamSerializationAllowed = 1;
