@@ -204,7 +204,9 @@ static inline double kp_sum_bias_(const kp_sum *sum)
     for (int b = 0; b < KP_SUM_PEAK_BINADE; b++)
         below = fmax(below, (double)(sum->high[b] - sum->low[b]));
     const double at_peak = (double)(sum->high[KP_SUM_PEAK_BINADE] - sum->low[KP_SUM_PEAK_BINADE]);
-    return 0x1p24 * sum->binade * (fmin(at_peak, sum->mass / sum->binade - 1) + below);
+    /* The mass is under the peak where a reference adds optional terms to the value alone. */
+    const double added = fmax(sum->mass / sum->binade - 1, 0);
+    return 0x1p24 * sum->binade * (fmin(at_peak, added) + below);
 }
 
 /* What fp32 additions may lose, in units of u. */
