@@ -52,6 +52,7 @@ for seed in $(seq "${DRAWS:-20}"); do
         'interpolation linear smoothstep nearest'
     check --op 'hashgrid_*' --case tiny --seed "$seed" "${options[@]}"
     row paired '.verdict == "pass"'
+    row plain '.verdict == "pass"'
 done
 
 # A tiled level whose stride wraps, and a level that the cache holds only part of.

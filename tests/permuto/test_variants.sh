@@ -30,4 +30,5 @@ for seed in $(seq "${DRAWS:-30}"); do
         'base_scale 0.5 16 16 300 5e4 2^22' "shift_seed $seed"
     check --op 'permuto_*' --case tiny --seed "$seed" "${options[@]}"
     row sorted '.verdict == "pass"'
+    row plain '.verdict == "pass"'
 done

@@ -48,11 +48,11 @@ struct source_cell : cell<D> {
     __device__ __forceinline__ void load(const grid_args &args, int feature,
                                          features<V> (&values)[1 << D]) const
     {
-        uint32_t units[1 << D];
+        uint32_t vector_ids[1 << D];
 #pragma unroll
         for (int k = 0; k < 1 << D; k++)
-            units[k] = k < corners ? (elements[k] + feature) / V : NO_UNIT;
-        load_units(args.table, args.dtype, units, values);
+            vector_ids[k] = k < corners ? (elements[k] + feature) / V : NO_VECTOR;
+        load_vectors(args.table, args.dtype, vector_ids, values);
     }
 };
 
@@ -153,7 +153,7 @@ __global__ void scatter(const __grid_constant__ grid_args args, void *sums, kp_d
 }
 
 template <int D, int V>
-__global__ void curve(const __grid_constant__ grid_args args)
+__global__ void second_order_to_positions(const __grid_constant__ grid_args args)
 {
     const pair_thread<V> own(args);
     if (own.point >= args.n)
@@ -211,7 +211,7 @@ kp_status double_backward(const grid_args *args, const kp_context *context)
     KP_TRY(backward<true>(args, context));
     KP_TRY(kp_zero(args->grad_positions, args->n * args->dims * sizeof(float), context));
     return with_cell_shape<2>(*args, [&](auto dims, auto width) {
-        return kp_launch(curve<dims.value, width.value>,
+        return kp_launch(second_order_to_positions<dims.value, width.value>,
                          level_grid(args, args->features / width.value, BACKWARD_BLOCK),
                          BACKWARD_BLOCK, 0, context, *args);
     });
@@ -238,7 +238,7 @@ bool stride_wraps(const grid_args *args)
 
 bool interpolates_in_16_bits(const grid_args *args)
 {
-    return is_short(args) && args->interpolation != KP_INTERPOLATE_NEAREST;
+    return is_16_bit(args) && args->interpolation != KP_INTERPOLATE_NEAREST;
 }
 
 const kp_defect wrapped = KP_PARAMETER_DEFECT(

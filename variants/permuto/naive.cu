@@ -16,9 +16,9 @@ namespace
 template <int D>
 struct source_simplex {
     const dims_of<D> dims;
-    float elevated[ROOM<D> + 1];
-    uint32_t nearest[ROOM<D> + 1]; /* the vertex of remainder 0; signed values */
-    int rank[ROOM<D> + 1];
+    float elevated[CAPACITY<D> + 1];
+    uint32_t nearest[CAPACITY<D> + 1]; /* the vertex of remainder 0; signed values */
+    int rank[CAPACITY<D> + 1];
 
     __device__ __forceinline__ source_simplex(const lattice_args &args, int64_t i) : dims(args)
     {
@@ -32,36 +32,36 @@ struct source_simplex {
             sum += nearest[j];
             rank[j] = 0;
         });
-        rank_rests(static_cast<int>(sum) / (dims + 1));
+        rank_residuals(static_cast<int>(sum) / (dims + 1));
     }
 
-    __device__ __forceinline__ float rest(int j) const
+    __device__ __forceinline__ float residual(int j) const
     {
         return elevated[j] - static_cast<float>(static_cast<int>(nearest[j]));
     }
 
-    __device__ __forceinline__ void rank_rests(int excess)
+    __device__ __forceinline__ void rank_residuals(int excess)
     {
         repeat<D>(dims, [&](int j) {
             repeat<D>(dims + 1, [&](int other) {
-                rank[j] += other > j && rest(j) < rest(other);
-                rank[other] += other > j && !(rest(j) < rest(other));
+                rank[j] += other > j && residual(j) < residual(other);
+                rank[other] += other > j && !(residual(j) < residual(other));
             });
         });
         repeat<D>(dims + 1, [&](int j) {
             rank[j] += excess;
-            const int turn = rank[j] < 0 ? dims + 1 : rank[j] > dims ? -(dims + 1) : 0;
-            nearest[j] += turn;
+            const int wrap = rank[j] < 0 ? dims + 1 : rank[j] > dims ? -(dims + 1) : 0;
+            nearest[j] += wrap;
             /* The source has no clamp, and writes out of bounds when a position is huge. */
-            rank[j] = min(max(rank[j] + turn, 0), dims);
+            rank[j] = min(max(rank[j] + wrap, 0), dims);
         });
     }
 
     /* Adds to weights that start at zero. The last is scratch. */
-    __device__ __forceinline__ void weigh(float (&weights)[ROOM<D> + 2]) const
+    __device__ __forceinline__ void add_barycentric_weights(float (&weights)[CAPACITY<D> + 2]) const
     {
         repeat<D>(dims + 1, [&](int j) {
-            const float share = rest(j) * (1 / static_cast<float>(dims + 1));
+            const float share = residual(j) * (1 / static_cast<float>(dims + 1));
             weights[dims - rank[j]] += share;
             weights[dims + 1 - rank[j]] -= share;
         });
@@ -87,9 +87,9 @@ __global__ void interpolate(const __grid_constant__ lattice_args args)
     if (i >= args.n)
         return;
     const source_simplex<D> s(args, i);
-    float weights[ROOM<D> + 2] = {};
-    s.weigh(weights);
-    uint32_t elements[ROOM<D> + 1];
+    float weights[CAPACITY<D> + 2] = {};
+    s.add_barycentric_weights(weights);
+    uint32_t elements[CAPACITY<D> + 1];
     repeat<D>(s.dims + 1, [&](int k) { elements[k] = s.element(args, k); });
 #pragma unroll 1
     for (int feature = 0; feature < args.features; feature += WIDTH<D>) {
@@ -110,10 +110,10 @@ __global__ void to_table(const __grid_constant__ lattice_args args, void *sums, 
     if (own.point >= args.n)
         return;
     const source_simplex<D> s(args, own.point);
-    float weights[ROOM<D> + 2] = {};
-    s.weigh(weights);
+    float weights[CAPACITY<D> + 2] = {};
+    s.add_barycentric_weights(weights);
     const features<WIDTH<D>> g = own.gradient(args);
-    uint32_t elements[ROOM<D> + 1];
+    uint32_t elements[CAPACITY<D> + 1];
     repeat<D>(s.dims + 1, [&](int k) { elements[k] = s.element(args, k) + own.feature; });
     with_storage(sums_dtype, [&](auto zero) {
         repeat<D>(s.dims + 1, [&](int k) {
@@ -132,7 +132,7 @@ __global__ void to_positions(const __grid_constant__ lattice_args args)
         return;
     const source_simplex<D> s(args, own.point);
     const features<V> g = own.gradient(args);
-    float dots[ROOM<D> + 2];
+    float dots[CAPACITY<D> + 2];
     with_storage(args.dtype, [&](auto zero) {
         const auto *table = static_cast<const decltype(zero) *>(args.table) + own.feature;
         repeat<D>(s.dims + 1, [&](int k) {
@@ -142,12 +142,12 @@ __global__ void to_positions(const __grid_constant__ lattice_args args)
         });
     });
     dots[s.dims + 1] = dots[0];
-    float gradient[ROOM<D> + 1];
+    float gradient[CAPACITY<D> + 1];
     repeat<D>(s.dims + 1, [&](int j) {
         gradient[j] = (dots[s.dims - s.rank[j]] - dots[s.dims + 1 - s.rank[j]]) *
                       (1 / static_cast<float>(s.dims + 1));
     });
-    lower<D>(args, blockIdx.y, gradient, [&](int d, float term) {
+    elevate_transposed<D>(args, blockIdx.y, gradient, [&](int d, float term) {
         atomicAdd(&args.grad_positions[own.point * s.dims + d], term);
     });
 }
@@ -175,7 +175,7 @@ kp_status backward(const lattice_args *args, const kp_context *context)
 
 const kp_defect forward_defects[] = {
     KP_PARAMETER_DEFECT("short_sums", "it rounds each weight and the running sum to 16 bits",
-                        is_short<lattice_args>),
+                        is_16_bit<lattice_args>),
     KP_END};
 const kp_defect backward_defects[] = {KP_PARAMETER_DEFECT("short_sums",
                                                           "it sums the table's gradient in 16 bits",

@@ -1,6 +1,8 @@
 /* permuto/sorted: the simplex is found in registers, once for both gradients.
- * Idea:     see simplex.h. Both gradients come from one simplex, and coarse levels are summed in
- *           shared memory.
+ * Idea:     with a point's coordinates sorted, weights and hashes follow by differences and
+ *           additions (common/simplex.h). Both gradients come from one simplex, and coarse levels
+ *           are summed in shared memory. The kernels, which `blocked` shares, are in
+ *           common/passes.h.
  * Accepts:  everything. One feature, a misaligned table, and dimensions outside 2 to 8 take a
  *           general path.
  * Rounding: fp32 throughout, and one rounding to storage. Gradients add in no fixed order.

@@ -70,7 +70,7 @@ __device__ __forceinline__ void find_slots(const simplex<3> &s, uint32_t (&slots
 {
 #pragma unroll
     for (int k = 0; k < 4; k++) {
-        slots[k] = s.units[0] * (STAR / 4);
+        slots[k] = s.vector_ids[0] * (STAR / 4);
 #pragma unroll
         for (int j = 0; j < 4; j++)
             slots[k] += (k ? s.rank[j] > 3 - k : s.rank[3] == 3) << j;
@@ -92,13 +92,13 @@ __global__ void gather_stars(const __grid_constant__ lattice_args args, const le
         const int level = group.level(m) < args.levels ? group.level(m) : group.first;
         const simplex<3> s(args, level, x);
         memcpy(weights[m], s.weights, sizeof s.weights);
-        memcpy(words[m], s.units, sizeof s.units);
+        memcpy(words[m], s.vector_ids, sizeof s.vector_ids);
         sources[m] = static_cast<const uint32_t *>(args.table) + (level << args.log2_size);
         if (group.level(m) >= group.first_copied && group.level(m) < args.levels) {
             find_slots(s, words[m]);
             sources[m] = group.stars_of(m);
         }
-        trade_vertices(words[m]);
+        exchange_vertices(words[m]);
     }
     kp_chain_wait();
 #pragma unroll
@@ -108,7 +108,7 @@ __global__ void gather_stars(const __grid_constant__ lattice_args args, const le
             word = sources[m][word];
 #pragma unroll
     for (int m = 0; m < TOGETHER; m++) {
-        trade_vertices(words[m]);
+        exchange_vertices(words[m]);
         features<2> sum = {};
 #pragma unroll
         for (int k = 0; k < 4; k++) {
@@ -126,7 +126,7 @@ kp_status forward(const lattice_args *args, const kp_context *context)
     level_group group = {0, static_cast<int>(kp_ceil_div(args->levels, TOGETHER)),
                          first_level_to_copy(*args), args->log2_size,
                          static_cast<uint32_t *>(context->workspace)};
-    if (unit_width(*args, 2) != 2)
+    if (vector_width(*args, 2) != 2)
         return gather_levels<0>(*args, hashed_order{}, TOGETHER, context);
     const kp_extent stars(kp_ceil_div(int64_t{1} << args->log2_size, 4 * BLOCK), TOGETHER);
     const auto *table = static_cast<const uint32_t *>(args->table);

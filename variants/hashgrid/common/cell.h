@@ -28,7 +28,7 @@ __device__ __forceinline__ point<D> load_point(const float *points, int64_t i)
 }
 
 /* A long loop that few grids use: one copy serves every corner of every kernel. */
-__device__ __attribute__((noinline)) uint32_t drawn_hash(uint64_t steps)
+__device__ __attribute__((noinline)) uint32_t rng_hash(uint64_t steps)
 {
     return kp_pcg32_draw(KP_HASH_SEED, steps);
 }
@@ -83,13 +83,13 @@ struct cell {
         return mixed;
     }
 
-    __device__ __forceinline__ uint32_t drawn(int corner) const
+    __device__ __forceinline__ uint32_t rng_hash_of(int corner) const
     {
         uint64_t steps = 0;
 #pragma unroll
         for (int d = 0; d < D; d++)
             steps ^= uint64_t{coordinate(corner, d)} << d * (64 / D);
-        return drawn_hash(steps);
+        return rng_hash(steps);
     }
 
     /* Each corner's hash, or its place in a count along the axes with these strides. */
@@ -107,7 +107,7 @@ struct cell {
         else if (args.hash == KP_HASH_BASE_CONVERT)
             each([&](int k) { return sum_with(args.factors, k); });
         else if (args.hash == KP_HASH_RNG)
-            each([&](int k) { return drawn(k); });
+            each([&](int k) { return rng_hash_of(k); });
         else
             each([&](int k) { return xor_with(args.factors, k); });
     }
@@ -143,6 +143,31 @@ struct cell {
     }
 };
 
+/* The first vector of each corner's entry, of `width` features; NO_VECTOR for a corner that plays
+ * no part, as all do in a lane that is not `live`. */
+template <int D>
+__device__ __forceinline__ void find_vectors(const grid_args &args, int l, const cell<D> &c,
+                                             bool live, int width, uint32_t (&vector_ids)[1 << D])
+{
+    const kp_hashgrid_level &level = args.level[l];
+    uint32_t strides[D];
+    strides[0] = 1;
+#pragma unroll
+    for (int d = 1; d < D; d++)
+        strides[d] = d < level.axes ? strides[d - 1] * level.resolution : 0;
+    c.number(args, level.axes == 0, strides, vector_ids);
+
+    const bool all = live && args.interpolation != KP_INTERPOLATE_NEAREST;
+#pragma unroll
+    for (int k = 0; k < 1 << D; k++) {
+        /* The quotient is short by at most one. */
+        const uint32_t rest =
+            vector_ids[k] - __umulhi(vector_ids[k], level.reciprocal) * level.size;
+        const uint32_t entry = min(rest, rest - level.size);
+        vector_ids[k] = (k ? all : live) ? entry * (args.features / width) : NO_VECTOR;
+    }
+}
+
 /* Calls body(dims, width), with both as constants. Cells of 16 corners have no registers to spare
  * for more than two features. */
 template <int Widest, typename Body>
@@ -150,7 +175,7 @@ kp_status with_cell_shape(const grid_args &args, Body body)
 {
     return kp_with_int<2, 3, 4>(args.dims, [&](auto dims) {
         constexpr int MOST = decltype(dims)::value < 4 && Widest > 2 ? 4 : 2;
-        return kp_with_int<1, 2, MOST>(unit_width(args, MOST),
+        return kp_with_int<1, 2, MOST>(vector_width(args, MOST),
                                        [&](auto width) { return body(dims, width); });
     });
 }

@@ -1,5 +1,5 @@
-/* Lanes trade the corners of their cells, since a warp's accesses merge only within an instruction.
- * Every lane of the warp must take part. Both encodings use it. */
+/* Lanes exchange the corners of their cells, since a warp's accesses coalesce only within an
+ * instruction. Every lane of the warp must take part. Both encodings use it. */
 #ifndef VARIANTS_HASHGRID_COMMON_EXCHANGE_H
 #define VARIANTS_HASHGRID_COMMON_EXCHANGE_H
 
@@ -10,7 +10,7 @@ namespace
 
 /* Transposes the 2 x 2 matrix whose rows are held by two lanes `Apart` from each other. */
 template <int Apart = 1, typename T>
-__device__ __forceinline__ void trade(T &near, T &far)
+__device__ __forceinline__ void shuffle_transpose(T &near, T &far)
 {
     const bool odd = threadIdx.x & Apart;
     const T received = __shfl_xor_sync(KP_ALL_LANES, odd ? near : far, Apart);
@@ -19,20 +19,21 @@ __device__ __forceinline__ void trade(T &near, T &far)
 }
 
 template <int Apart = 1, int V>
-__device__ __forceinline__ void trade(features<V> &near, features<V> &far)
+__device__ __forceinline__ void shuffle_transpose(features<V> &near, features<V> &far)
 {
 #pragma unroll
     for (int f = 0; f < V; f++)
-        trade<Apart>(near.at[f], far.at[f]);
+        shuffle_transpose<Apart>(near.at[f], far.at[f]);
 }
 
-/* Its own inverse. */
+/* The two ends of an edge along axis 0 mostly lie in one sector. After this, one instruction serves
+ * both ends of the even lane's edge, and the next both ends of the odd lane's. Its own inverse. */
 template <typename T, int Corners>
-__device__ __forceinline__ void trade_edges(T (&corners)[Corners])
+__device__ __forceinline__ void exchange_edges(T (&corners)[Corners])
 {
 #pragma unroll
     for (int k = 0; k < Corners; k += 2)
-        trade(corners[k], corners[k + 1]);
+        shuffle_transpose(corners[k], corners[k + 1]);
 }
 
 } // namespace

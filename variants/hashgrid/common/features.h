@@ -10,9 +10,9 @@
 namespace
 {
 
-/* A unit is V features of one entry, counted from the start of a level. This one stands for none.
- */
-constexpr uint32_t NO_UNIT = UINT32_MAX;
+/* A vector is V features of one entry, which move in one access. Its id counts from the start of
+ * its level. This id stands for none. */
+constexpr uint32_t NO_VECTOR = UINT32_MAX;
 
 template <int V>
 using features = kp_pack<float, V>;
@@ -44,18 +44,18 @@ __host__ __device__ const char *table_from(const Args &args, int64_t entry)
 /* The most features, up to `most`, that one aligned access to the table or its gradient can move.
  */
 template <typename Args>
-int unit_width(const Args &args, int most)
+int vector_width(const Args &args, int most)
 {
     const int width = min(args.features, most);
     const size_t bytes = width * storage_bytes(args.dtype);
     return kp_is_aligned(args.table, bytes) && kp_is_aligned(args.grad_table, bytes) ? width : 1;
 }
 
-/* All the loads are issued before any is used. NO_UNIT reads as zeros. */
+/* All the loads are issued before any is used. NO_VECTOR reads as zeros. */
 template <int V, int Count>
-__device__ __forceinline__ void load_units(const void *table, kp_dtype dtype,
-                                           const uint32_t (&units)[Count],
-                                           features<V> (&values)[Count])
+__device__ __forceinline__ void load_vectors(const void *table, kp_dtype dtype,
+                                             const uint32_t (&vector_ids)[Count],
+                                             features<V> (&values)[Count])
 {
     with_storage(dtype, [&](auto zero) {
         using T = decltype(zero);
@@ -63,9 +63,9 @@ __device__ __forceinline__ void load_units(const void *table, kp_dtype dtype,
         word stored[Count] = {};
 #pragma unroll
         for (int k = 0; k < Count; k++)
-            if (units[k] != NO_UNIT)
+            if (vector_ids[k] != NO_VECTOR)
                 stored[k] = kp_bit_cast<word>(
-                    kp_load<V>(static_cast<const T *>(table) + size_t{units[k]} * V));
+                    kp_load<V>(static_cast<const T *>(table) + size_t{vector_ids[k]} * V));
 #pragma unroll
         for (int k = 0; k < Count; k++)
 #pragma unroll

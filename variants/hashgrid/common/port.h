@@ -44,9 +44,9 @@ __device__ __forceinline__ float rounded(float value)
 
 /* One step of an interpolation, with the weight and the running sum held in the storage type. */
 template <typename T, int V>
-__device__ __forceinline__ void add_in_storage(features<V> &sum, const T *unit, float weight)
+__device__ __forceinline__ void add_in_storage(features<V> &sum, const T *vector, float weight)
 {
-    const kp_pack<T, V> values = kp_load<V>(unit);
+    const kp_pack<T, V> values = kp_load<V>(vector);
 #pragma unroll
     for (int f = 0; f < V; f++)
         sum.at[f] = rounded<T>(fmaf(rounded<T>(weight), kp_widen(values.at[f]), sum.at[f]));
@@ -54,14 +54,14 @@ __device__ __forceinline__ void add_in_storage(features<V> &sum, const T *unit, 
 
 /* Floats go one at a time. Sixteen-bit values go in pairs, and are summed in 16 bits. */
 template <typename T, int V>
-__device__ __forceinline__ void add_atomically(T *unit, const features<V> &terms)
+__device__ __forceinline__ void add_atomically(T *vector, const features<V> &terms)
 {
     if constexpr (sizeof(T) == 2 && V == 2) {
-        kp_atomic_add_pair(unit, kp_narrow_pack<T, 2>(terms.at));
+        kp_atomic_add_pair(vector, kp_narrow_pack<T, 2>(terms.at));
     } else if constexpr (sizeof(T) == 4) {
 #pragma unroll
         for (int f = 0; f < V; f++)
-            atomicAdd(unit + f, terms.at[f]);
+            atomicAdd(vector + f, terms.at[f]);
     }
 }
 
@@ -77,7 +77,7 @@ kp_status with_source_sums(const Args &args, int width, const kp_context *contex
 }
 
 template <typename Args>
-bool is_short(const Args *args)
+bool is_16_bit(const Args *args)
 {
     return args->dtype != KP_F32;
 }
@@ -85,7 +85,7 @@ bool is_short(const Args *args)
 template <typename Args>
 bool sums_in_16_bits(const Args *args)
 {
-    return is_short(args) && args->features > 1;
+    return is_16_bit(args) && args->features > 1;
 }
 
 template <typename Args>

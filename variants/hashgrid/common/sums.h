@@ -45,21 +45,22 @@ kp_status with_fp32_sums(const Args &args, const kp_context *context, Add add)
 
 /* Zeros are skipped: training leaves many. */
 template <int V>
-__device__ __forceinline__ void add_to_unit(float *sums, uint32_t unit, const features<V> &terms)
+__device__ __forceinline__ void add_to_vector(float *sums, uint32_t vector_id,
+                                              const features<V> &terms)
 {
     bool any = false;
 #pragma unroll
     for (const float term : terms.at)
         any |= term != 0;
-    if (unit == NO_UNIT || !any)
+    if (vector_id == NO_VECTOR || !any)
         return;
     if constexpr (V == 1)
-        atomicAdd(sums + unit, terms.at[0]);
+        atomicAdd(sums + vector_id, terms.at[0]);
     else
-        kp_atomic_add(sums + size_t{unit} * V, terms);
+        kp_atomic_add(sums + size_t{vector_id} * V, terms);
 }
 
-/* A direct-mapped cache of one level's sums. A slot belongs for good to the first unit that asks
+/* A direct-mapped cache of one level's sums. A slot belongs for good to the first vector that asks
  * for it. Where there is room, neighbouring lanes use separate copies, and so seldom collide. */
 template <int V>
 struct sum_cache {
@@ -87,17 +88,17 @@ struct sum_cache {
         shift = threadIdx.x % min(max(slots / room, 1U), 32U) * room;
         for (uint32_t slot = threadIdx.x; slot < slots; slot += blockDim.x) {
             sums[slot] = {};
-            owners[slot] = NO_UNIT;
+            owners[slot] = NO_VECTOR;
         }
         __syncthreads();
     }
 
-    /* Returns false if another unit has the slot. */
-    __device__ __forceinline__ bool add(uint32_t unit, const features<V> &terms) const
+    /* Returns false if another vector has the slot. */
+    __device__ __forceinline__ bool add(uint32_t vector_id, const features<V> &terms) const
     {
-        const uint32_t slot = (unit + shift) & (slots - 1);
-        const uint32_t owner = atomicCAS(&owners[slot], NO_UNIT, unit);
-        if (owner != unit && owner != NO_UNIT)
+        const uint32_t slot = (vector_id + shift) & (slots - 1);
+        const uint32_t owner = atomicCAS(&owners[slot], NO_VECTOR, vector_id);
+        if (owner != vector_id && owner != NO_VECTOR)
             return false;
 #pragma unroll
         for (int f = 0; f < V; f++)
@@ -110,7 +111,7 @@ struct sum_cache {
     {
         __syncthreads();
         for (uint32_t slot = threadIdx.x; slot < slots; slot += blockDim.x)
-            add_to_unit(level_sums, owners[slot], sums[slot]);
+            add_to_vector(level_sums, owners[slot], sums[slot]);
     }
 };
 

@@ -3,7 +3,7 @@
 #ifndef VARIANTS_HASHGRID_PAIRED_EXPANDED_H
 #define VARIANTS_HASHGRID_PAIRED_EXPANDED_H
 
-#include "variants/hashgrid/paired/pairs.h"
+#include "variants/hashgrid/common/cell.h"
 
 namespace
 {
@@ -51,7 +51,7 @@ inline expanded_levels levels_to_expand(const grid_args &args, int reuse, const 
     return plan;
 }
 
-/* A thread copies one cell of level blockIdx.y. An entry must be one unit. */
+/* A thread copies one cell of level blockIdx.y. An entry must be one vector. */
 template <int D, int V>
 __global__ void expand(const __grid_constant__ grid_args args,
                        const __grid_constant__ expanded_levels plan)
@@ -67,8 +67,8 @@ __global__ void expand(const __grid_constant__ grid_args args,
         coordinate = rest % args.level[l].resolution;
         rest /= args.level[l].resolution;
     }
-    uint32_t units[1 << D];
-    find_units(args, l, c, true, V, units);
+    uint32_t vector_ids[1 << D];
+    find_vectors(args, l, c, true, V, vector_ids);
 
     with_storage(args.dtype, [&](auto zero) {
         using entry = kp_word<sizeof zero * V>;
@@ -77,7 +77,7 @@ __global__ void expand(const __grid_constant__ grid_args args,
         kp_pack<entry, AT_ONCE> parts[(1 << D) / AT_ONCE];
 #pragma unroll
         for (int k = 0; k < 1 << D; k++)
-            parts[k / AT_ONCE].at[k % AT_ONCE] = from[units[k]];
+            parts[k / AT_ONCE].at[k % AT_ONCE] = from[vector_ids[k]];
 #pragma unroll
         for (int k = 0; k < 1 << D; k += AT_ONCE)
             kp_store(reinterpret_cast<entry *>(plan.of(l)) + (number << D) + k, parts[k / AT_ONCE]);
@@ -95,11 +95,11 @@ kp_status expand_levels(const grid_args &args, const expanded_levels &plan,
                      args, plan);
 }
 
-/* As find_units, in an expanded level. Returns false, in the whole warp, if any of its points lies
- * outside the level's cells. */
+/* As find_vectors, in an expanded level. Returns false, in the whole warp, if any of its points
+ * lies outside the level's cells. */
 template <int D>
-__device__ __forceinline__ bool find_expanded_units(uint32_t resolution, const cell<D> &c,
-                                                    uint32_t (&units)[1 << D])
+__device__ __forceinline__ bool find_expanded_vectors(uint32_t resolution, const cell<D> &c,
+                                                      uint32_t (&vector_ids)[1 << D])
 {
     uint32_t number = 0;
     bool inside = true;
@@ -110,7 +110,7 @@ __device__ __forceinline__ bool find_expanded_units(uint32_t resolution, const c
     }
 #pragma unroll
     for (int k = 0; k < 1 << D; k++)
-        units[k] = (number << D) + k;
+        vector_ids[k] = (number << D) + k;
     return __all_sync(KP_ALL_LANES, inside);
 }
 

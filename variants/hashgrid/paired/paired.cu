@@ -1,14 +1,14 @@
 /* hashgrid/paired: two lanes share each edge of a cell, and coarse levels cost L2 little.
- * Idea:     the limit is the number of random requests to L2. Pairs of lanes trade corners, so that
- *           both ends of an edge go in one request. Coarse levels are read from a copy that keeps
- *           a cell's corners together, and summed in shared memory. A thread takes a coarse level
- *           with fine ones, so that its arithmetic hides behind their requests. Gradients to the
- *           positions are recomputed from the table, with no Jacobian.
- * Accepts:  everything. A table that is not aligned to its entries goes one feature at a time.
- * Rounding: fp32 throughout, and one rounding to storage. Table gradients add in no fixed order.
- * Weakness: only the coherent hash keeps an edge in one sector. With layout=aos, each level of a
- *           point is a request of its own.
+ * Idea:     the limit is the number of random requests to L2. Pairs of lanes exchange corners, so
+ * that both ends of an edge go in one request. Coarse levels are read from a copy that keeps a
+ * cell's corners together, and summed in shared memory. A thread takes a coarse level with fine
+ * ones, so that its arithmetic hides behind their requests. Gradients to the positions are
+ * recomputed from the table, with no Jacobian. Accepts:  everything. A table that is not aligned to
+ * its entries goes one feature at a time. Rounding: fp32 throughout, and one rounding to storage.
+ * Table gradients add in no fixed order. Weakness: only the coherent hash keeps an edge in one
+ * sector. With layout=aos, each level of a point is a request of its own.
  */
+#include "variants/hashgrid/common/exchange.h"
 #include "variants/hashgrid/common/sums.h"
 #include "variants/hashgrid/paired/expanded.h"
 
@@ -76,17 +76,18 @@ __global__ void gather(const __grid_constant__ grid_args args,
     for (int l = first + blockIdx.y; l < args.levels; l += step) {
         const cell<D> c(args, l, x);
         const char *table = table_from(args, args.level[l].offset);
-        uint32_t units[1 << D];
-        if (l < expanded.count && find_expanded_units(args.level[l].resolution, c, units))
+        uint32_t vector_ids[1 << D];
+        if (l < expanded.count && find_expanded_vectors(args.level[l].resolution, c, vector_ids))
             table = expanded.of(l);
         else
-            find_units(args, l, c, live, V, units);
-        trade_edges(units);
+            find_vectors(args, l, c, live, V, vector_ids);
+        exchange_edges(vector_ids);
 #pragma unroll 1
         for (int feature = 0; feature < args.features; feature += V) {
             features<V> values[1 << D];
-            load_units(table + feature * storage_bytes(args.dtype), args.dtype, units, values);
-            trade_edges(values);
+            load_vectors(table + feature * storage_bytes(args.dtype), args.dtype, vector_ids,
+                         values);
+            exchange_edges(values);
             if (live)
                 own.add(encoded_span(args, i, l, feature), c, values);
         }
@@ -125,25 +126,26 @@ kp_status gather_all(const grid_args *args, const kp_context *context)
 /* The ends of an edge that share an aligned vector go as one atomic, and others by pairs of lanes.
  */
 template <int V>
-__device__ __forceinline__ void add_edge(float *sums, uint32_t (&units)[2], features<V> (&terms)[2])
+__device__ __forceinline__ void add_edge(float *sums, uint32_t (&vector_ids)[2],
+                                         features<V> (&terms)[2])
 {
     if constexpr (V <= 2) {
-        if ((units[0] ^ units[1]) == 1 && kp_is_aligned(sums, sizeof terms)) {
-            const bool reversed = units[0] & 1;
+        if ((vector_ids[0] ^ vector_ids[1]) == 1 && kp_is_aligned(sums, sizeof terms)) {
+            const bool reversed = vector_ids[0] & 1;
             features<2 * V> both;
 #pragma unroll
             for (int f = 0; f < V; f++) {
                 both.at[f] = reversed ? terms[1].at[f] : terms[0].at[f];
                 both.at[V + f] = reversed ? terms[0].at[f] : terms[1].at[f];
             }
-            add_to_unit(sums, units[0] / 2, both);
-            units[0] = units[1] = NO_UNIT;
+            add_to_vector(sums, vector_ids[0] / 2, both);
+            vector_ids[0] = vector_ids[1] = NO_VECTOR;
         }
     }
-    trade_edges(units);
-    trade_edges(terms);
-    add_to_unit(sums, units[0], terms[0]);
-    add_to_unit(sums, units[1], terms[1]);
+    exchange_edges(vector_ids);
+    exchange_edges(terms);
+    add_to_vector(sums, vector_ids[0], terms[0]);
+    add_to_vector(sums, vector_ids[1], terms[1]);
 }
 
 /* Adds one level of one point: to the cache, if the level is `cached` and there is room, else to
@@ -155,24 +157,24 @@ __device__ __forceinline__ void scatter_level(const grid_args &args, int l, int6
 {
     const bool live = i < args.n;
     uint32_t firsts[1 << D];
-    find_units(args, l, c, live, V, firsts);
+    find_vectors(args, l, c, live, V, firsts);
 #pragma unroll 1
     for (int part = 0; part < args.features / V; part++) {
         const features<V> g =
             encoded_span(args, live ? i : 0, l, part * V).load<V>(args.grad_encoded);
 #pragma unroll
         for (int edge = 0; edge < 1 << D; edge += 2) {
-            uint32_t units[2];
+            uint32_t vector_ids[2];
             features<V> terms[2];
 #pragma unroll
             for (int side = 0; side < 2; side++) {
-                const uint32_t unit = firsts[edge + side];
+                const uint32_t vector_id = firsts[edge + side];
                 terms[side] = scaled(g, weights[edge + side]);
                 const bool done =
-                    unit == NO_UNIT || (cached && cache.add(unit + part, terms[side]));
-                units[side] = done ? NO_UNIT : unit + part;
+                    vector_id == NO_VECTOR || (cached && cache.add(vector_id + part, terms[side]));
+                vector_ids[side] = done ? NO_VECTOR : vector_id + part;
             }
-            add_edge(sums, units, terms);
+            add_edge(sums, vector_ids, terms);
         }
     }
 }

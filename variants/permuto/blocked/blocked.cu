@@ -2,7 +2,7 @@
  * Idea:     L2 serves a fixed number of lines a second, and adds to a fixed number of sectors. The
  *           table is copied so that a line holds a block of 16 vertices, and the sums are kept so
  *           that a sector holds a block of 4: see blocks.h. Four lanes then serve one simplex in
- *           one instruction, so that its requests merge.
+ *           one instruction, so that its requests coalesce.
  * Accepts:  3 dimensions and 2 features, with a point for every two entries of a level. A
  *           misaligned table takes the general path of `sorted`.
  * Rounding: as `sorted`.
@@ -25,26 +25,27 @@ struct blocked_order {
     char *copy;       /* shaped as the table */
 
     __device__ __forceinline__ void load(const lattice_args &args, int level, int,
-                                         const uint32_t (&units)[4], features<2> (&values)[4]) const
+                                         const uint32_t (&vector_ids)[4],
+                                         features<2> (&values)[4]) const
     {
         if (level < first_copied)
-            return hashed_order().load(args, level, 0, units, values);
+            return hashed_order().load(args, level, 0, vector_ids, values);
         uint32_t slots[4];
 #pragma unroll
         for (int k = 0; k < 4; k++)
-            slots[k] = (level << args.log2_size) + lines.slot_of(units[k], mask);
-        trade_vertices(slots);
-        load_units(copy, args.dtype, slots, values);
-        trade_vertices(values);
+            slots[k] = (level << args.log2_size) + lines.slot_of(vector_ids[k], mask);
+        exchange_vertices(slots);
+        load_vectors(copy, args.dtype, slots, values);
+        exchange_vertices(values);
     }
 
-    __device__ __forceinline__ void route(uint32_t (&units)[4], features<2> (&terms)[4]) const
+    __device__ __forceinline__ void route(uint32_t (&vector_ids)[4], features<2> (&terms)[4]) const
     {
 #pragma unroll
-        for (uint32_t &unit : units)
-            unit = sectors.slot_of(unit, mask);
-        trade_vertices(units);
-        trade_vertices(terms);
+        for (uint32_t &vector_id : vector_ids)
+            vector_id = sectors.slot_of(vector_id, mask);
+        exchange_vertices(vector_ids);
+        exchange_vertices(terms);
     }
 };
 
@@ -126,7 +127,7 @@ size_t copy_and_sums_bytes(const lattice_args *args, const kp_context *context)
 
 kp_status forward(const lattice_args *args, const kp_context *context)
 {
-    if (unit_width(*args, 2) != 2)
+    if (vector_width(*args, 2) != 2)
         return gather_levels<0>(*args, hashed_order{}, context->knobs[GROUP_KNOB], context);
     const blocked_order order = order_for(*args, context);
     KP_TRY(copy_table(*args, order, nullptr, context));
@@ -135,7 +136,7 @@ kp_status forward(const lattice_args *args, const kp_context *context)
 
 kp_status backward(const lattice_args *args, const kp_context *context)
 {
-    if (unit_width(*args, 2) != 2)
+    if (vector_width(*args, 2) != 2)
         return backward_in_place<0>(*args, context);
     const blocked_order order = order_for(*args, context);
     auto *sums = reinterpret_cast<float *>(order.copy + copy_bytes(args, context));

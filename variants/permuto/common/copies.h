@@ -26,13 +26,13 @@ __host__ __device__ constexpr uint32_t hash_after(const lattice_steps &steps)
 }
 
 /* Transposes the 4 x 4 matrix whose rows are held by four neighbouring lanes, so that one
- * instruction serves a whole simplex and its requests merge. */
+ * instruction serves a whole simplex and its requests coalesce. */
 template <typename T>
-__device__ __forceinline__ void trade_vertices(T (&vertices)[4])
+__device__ __forceinline__ void exchange_vertices(T (&vertices)[4])
 {
-    trade_edges(vertices);
-    trade<2>(vertices[0], vertices[2]);
-    trade<2>(vertices[1], vertices[3]);
+    exchange_edges(vertices);
+    shuffle_transpose<2>(vertices[0], vertices[2]);
+    shuffle_transpose<2>(vertices[1], vertices[3]);
 }
 
 /* A level that uses few of its entries stays in L1, and would not repay its copy. */

@@ -13,7 +13,7 @@ using lattice_args = kp_permuto_args;
 
 /* The length of an array with a place for each dimension. */
 template <int D>
-constexpr int ROOM = D ? D : KP_PERMUTO_MAX_DIMS;
+constexpr int CAPACITY = D ? D : KP_PERMUTO_MAX_DIMS;
 
 /* How many features move at once. */
 template <int D>
@@ -66,8 +66,8 @@ __device__ __forceinline__ void elevate(const lattice_args &args, int level, con
 
 /* The transpose of that map. Calls add(axis, term) for each axis of the position. */
 template <int D, typename Add>
-__device__ __forceinline__ void lower(const lattice_args &args, int level, const float *gradient,
-                                      Add add)
+__device__ __forceinline__ void elevate_transposed(const lattice_args &args, int level,
+                                                   const float *gradient, Add add)
 {
     const int dims = dims_of<D>(args);
     float sum = 0;
@@ -81,7 +81,7 @@ __device__ __forceinline__ void lower(const lattice_args &args, int level, const
 template <typename Body>
 kp_status with_lattice_dims(const lattice_args &args, Body body)
 {
-    const bool fast = args.dims >= 2 && args.dims <= 8 && unit_width(args, 2) == 2;
+    const bool fast = args.dims >= 2 && args.dims <= 8 && vector_width(args, 2) == 2;
     return kp_with_int<0, 2, 3, 4, 5, 6, 7, 8>(fast ? args.dims : 0, body);
 }
 

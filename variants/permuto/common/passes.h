@@ -1,7 +1,7 @@
 /* The forward and backward passes of the tuned variants. An `Order` says where the entries lie:
  *
- *   order.load(args, level, part, units, values)   reads a simplex's entries
- *   order.route(units, terms)                      turns them into places in the sums
+ *   order.load(args, level, part, vector_ids, values)   reads a simplex's entries
+ *   order.route(vector_ids, terms)                      turns them into places in the sums
  *
  * Every lane of a warp makes those calls. */
 #ifndef VARIANTS_PERMUTO_COMMON_PASSES_H
@@ -24,11 +24,11 @@ enum { GROUP_KNOB }; /* how many levels a thread takes */
 struct hashed_order {
     template <int V, int Count>
     __device__ __forceinline__ void load(const lattice_args &args, int level, int part,
-                                         const uint32_t (&units)[Count],
+                                         const uint32_t (&vector_ids)[Count],
                                          features<V> (&values)[Count]) const
     {
         const char *table = table_from(args, int64_t{level} << args.log2_size);
-        load_units(table + part * V * storage_bytes(args.dtype), args.dtype, units, values);
+        load_vectors(table + part * V * storage_bytes(args.dtype), args.dtype, vector_ids, values);
     }
 
     template <int V, int Count>
@@ -47,15 +47,15 @@ __global__ void gather(const __grid_constant__ lattice_args args,
     const int64_t i = kp_thread_index();
     if (i - threadIdx.x % 32 >= args.n)
         return;
-    float x[ROOM<D>];
+    float x[CAPACITY<D>];
     repeat<D>(dims, [&](int d) { x[d] = args.positions[min(i, args.n - 1) * dims + d]; });
 #pragma unroll 1
     for (int l = blockIdx.y; l < args.levels; l += gridDim.y) {
         const simplex<D> s(args, l, x);
 #pragma unroll 1
         for (int part = 0; part < args.features / V; part++) {
-            features<V> values[ROOM<D> + 1];
-            order.load(args, l, part, s.units, values);
+            features<V> values[CAPACITY<D> + 1];
+            order.load(args, l, part, s.vector_ids, values);
             features<V> sum = {};
             repeat<D>(dims + 1, [&](int k) { add_scaled(sum, values[k], s.weights[k]); });
             if (i < args.n)
@@ -80,31 +80,31 @@ scatter_level(const lattice_args &args, const Order &order, int l, int64_t i, co
 {
     constexpr int V = WIDTH<D>;
     const simplex<D> s(args, l, x);
-    float dots[ROOM<D> + 1] = {};
+    float dots[CAPACITY<D> + 1] = {};
 #pragma unroll 1
     for (int part = 0; part < args.features / V; part++) {
         const features<V> g =
             encoded_span(args, min(i, args.n - 1), l, part * V).load<V>(args.grad_encoded);
-        features<V> values[ROOM<D> + 1];
-        order.load(args, l, part, s.units, values);
-        features<V> terms[ROOM<D> + 1];
-        uint32_t units[ROOM<D> + 1];
+        features<V> values[CAPACITY<D> + 1];
+        order.load(args, l, part, s.vector_ids, values);
+        features<V> terms[CAPACITY<D> + 1];
+        uint32_t vector_ids[CAPACITY<D> + 1];
         repeat<D>(s.dims + 1, [&](int k) {
             dots[k] += dot(g, values[k]);
             terms[k] = i < args.n ? scaled(g, s.weights[k]) : features<V>{};
-            units[k] = s.units[k] + part;
+            vector_ids[k] = s.vector_ids[k] + part;
         });
-        order.route(units, terms);
+        order.route(vector_ids, terms);
         repeat<D>(s.dims + 1, [&](int k) {
-            if (!cached || !cache.add(units[k], terms[k]))
-                add_to_unit(sums, units[k], terms[k]);
+            if (!cached || !cache.add(vector_ids[k], terms[k]))
+                add_to_vector(sums, vector_ids[k], terms[k]);
         });
     }
-    s.pull_back(args, l, dots, gradient);
+    s.add_position_gradient(args, l, dots, gradient);
 }
 
-/* Adds a warp's gradients, from point `first` on. Lanes trade them, so that each instruction covers
- * adjacent floats and a sector is sent once. */
+/* Adds a warp's gradients, from point `first` on. Lanes exchange them, so that each instruction
+ * covers adjacent floats and a sector is sent once. */
 template <int D>
 __device__ __forceinline__ void add_to_positions(const lattice_args &args, int64_t first,
                                                  const float *gradient)
@@ -147,8 +147,8 @@ __global__ void __launch_bounds__(FULL_BLOCK<D>)
 
     const int lane = threadIdx.x % 32;
     for (int64_t i = kp_thread_index(); i - lane < args.n; i += gridDim.x * FULL_BLOCK<D>) {
-        float x[ROOM<D>];
-        float gradient[ROOM<D>] = {};
+        float x[CAPACITY<D>];
+        float gradient[CAPACITY<D>] = {};
         repeat<D>(dims, [&](int d) { x[d] = args.positions[min(i, args.n - 1) * dims + d]; });
 #pragma unroll 1
         for (int l = coarsest; l < args.levels; l += gridDim.y)
@@ -168,10 +168,10 @@ cached_levels levels_to_cache(const lattice_args &args, int64_t blocks, const kp
     for (; cached.count < args.levels; cached.count++) {
         const double vertices =
             fmin(kp_permuto_vertices(&args, cached.count, args.dims + 2), ldexp(1, args.log2_size));
-        const double units = vertices * args.features / V;
-        if (2 * vertices > visits || units > cached.slots)
+        const double vectors = vertices * args.features / V;
+        if (2 * vertices > visits || vectors > cached.slots)
             break;
-        cached.room[cached.count] = static_cast<uint32_t>(3 * units) + 1;
+        cached.room[cached.count] = static_cast<uint32_t>(3 * vectors) + 1;
     }
     return cached;
 }

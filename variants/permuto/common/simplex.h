@@ -12,20 +12,20 @@ namespace
 template <int D>
 struct simplex {
     static constexpr int V = WIDTH<D>;
-    static constexpr int VERTICES = ROOM<D> + 1;
+    static constexpr int VERTICES = CAPACITY<D> + 1;
 
     const dims_of<D> dims;
     const float per_span;
     int rank[VERTICES];
     float weights[VERTICES];
-    uint32_t units[VERTICES];
+    uint32_t vector_ids[VERTICES];
 
     __device__ __forceinline__ simplex(const lattice_args &args, int level, const float *x)
         : dims(args), per_span(1 / static_cast<float>(dims + 1))
     {
-        float rests[VERTICES];
-        elevate<D>(args, level, x, rests);
-        uint32_t hash = settle(args, rests);
+        float residuals[VERTICES];
+        elevate<D>(args, level, x, residuals);
+        uint32_t hash = locate_origin(args, residuals);
 
         float sorted[VERTICES] = {};
         uint32_t factors[VERTICES] = {};
@@ -33,18 +33,18 @@ struct simplex {
         repeat<D>(dims + 1, [&](int j) {
             all_factors += factor(args, j);
             repeat<D>(dims + 1, [&](int place) {
-                sorted[place] = rank[j] == place ? rests[j] : sorted[place];
+                sorted[place] = rank[j] == place ? residuals[j] : sorted[place];
                 factors[place] = rank[j] == place ? factor(args, j) : factors[place];
             });
         });
 
         /* A vertex is the last one with every coordinate raised by 1, less dims + 1 on one. */
 #pragma unroll
-        for (uint32_t &unit : units)
-            unit = NO_UNIT;
+        for (uint32_t &vector_id : vector_ids)
+            vector_id = NO_VECTOR;
         repeat<D>(dims + 1, [&](int k) {
             weights[k] = (sorted[dims - k] - sorted[k ? dims + 1 - k : 0]) * per_span + (k ? 0 : 1);
-            units[k] = (hash & ((1U << args.log2_size) - 1)) * (args.features / V);
+            vector_ids[k] = (hash & ((1U << args.log2_size) - 1)) * (args.features / V);
             hash += all_factors - (dims + 1) * factors[dims - k];
         });
     }
@@ -57,36 +57,37 @@ struct simplex {
 
     /* Takes the vertex of remainder 0 from the elevated point, ranks what is left from the greatest
      * down, and returns that vertex's hash. */
-    __device__ __forceinline__ uint32_t settle(const lattice_args &args, float *rests)
+    __device__ __forceinline__ uint32_t locate_origin(const lattice_args &args, float *residuals)
     {
         const auto span = static_cast<float>(dims + 1);
         uint32_t hash = 0;
         uint32_t excess = 0;
         repeat<D>(dims + 1, [&](int j) {
-            const float whole = rintf(rests[j] * per_span);
-            rests[j] = fmaf(-span, whole, rests[j]);
+            const float whole = rintf(residuals[j] * per_span);
+            residuals[j] = fmaf(-span, whole, residuals[j]);
             excess += __float2int_rn(whole);
             hash += __float2int_rn(whole) * factor(args, j);
         });
         repeat<D>(dims + 1, [&](int j) {
             uint32_t place = excess;
             repeat<D>(dims + 1, [&](int other) {
-                place += other < j ? !(rests[other] < rests[j]) : rests[j] < rests[other];
+                place += other < j ? !(residuals[other] < residuals[j])
+                                   : residuals[j] < residuals[other];
             });
             rank[j] = static_cast<int>(place);
         });
         repeat<D>(dims + 1, [&](int j) {
-            const int turn = (rank[j] < 0) - (rank[j] > dims);
-            rank[j] += turn * (dims + 1);
-            rests[j] -= static_cast<float>(turn) * span;
-            hash += turn * factor(args, j);
+            const int wrap = (rank[j] < 0) - (rank[j] > dims);
+            rank[j] += wrap * (dims + 1);
+            residuals[j] -= static_cast<float>(wrap) * span;
+            hash += wrap * factor(args, j);
         });
         return hash * (dims + 1);
     }
 
     /* Adds the gradient to the position, given the gradient to each weight. */
-    __device__ __forceinline__ void pull_back(const lattice_args &args, int level,
-                                              const float *dots, float *gradient) const
+    __device__ __forceinline__ void add_position_gradient(const lattice_args &args, int level,
+                                                          const float *dots, float *gradient) const
     {
         float elevated[VERTICES] = {};
         repeat<D>(dims + 1, [&](int place) {
@@ -94,7 +95,8 @@ struct simplex {
             repeat<D>(dims + 1,
                       [&](int j) { elevated[j] = rank[j] == place ? step : elevated[j]; });
         });
-        lower<D>(args, level, elevated, [&](int d, float term) { gradient[d] += term; });
+        elevate_transposed<D>(args, level, elevated,
+                              [&](int d, float term) { gradient[d] += term; });
     }
 };
 
