@@ -24,7 +24,7 @@ typedef enum { KP_BACKENDS(KP_BACKEND_ID) KP_BACKEND_COUNT } kp_backend_id;
 /* The order in which the emulator runs blocks, warps and lanes. */
 typedef enum { KP_FORWARD, KP_REVERSE, KP_SHUFFLED } kp_order;
 
-enum { KP_SCAN_PLACES = 128, KP_MAX_MARKS = 64 };
+enum { KP_SCAN_PLACES = 128, KP_MAX_SAMPLES = 16 };
 
 typedef struct {
     unsigned long long count;
@@ -44,21 +44,45 @@ typedef struct {
 
 typedef kp_status (*kp_launcher)(void *closure);
 
+/* The harness's own stream, and the two default streams. */
+typedef enum {
+    KP_OWN_STREAM,
+    KP_LEGACY_STREAM,
+    KP_PER_THREAD_STREAM,
+    KP_STREAM_KINDS,
+} kp_stream_kind;
+
+/* Long enough to queue a batch; short enough to lose under a profiler or CUDA_LAUNCH_BLOCKING. */
+#define KP_BLOCK_SECONDS 0.25
+
+/* One sample. */
+typedef struct {
+    double us;      /* on the context's stream */
+    double late_us; /* for which other streams ran on after that; 0 if too short to tell */
+} kp_span;
+
 /* What only a GPU can do. */
 typedef struct {
-    /* Stalls the stream until `release`, or until a bounded wait has passed. */
-    void (*block_stream)(void);
-    /* Lets go and waits. False if the hold had given up by then. */
+    /* Makes this the context's stream, on which the harness's own work is queued too. */
+    void (*use_stream)(kp_stream_kind kind);
+    /* Queues the blocking kernel, which stalls the stream until `release`, or for this long. */
+    void (*block_stream)(double seconds);
+    /* Lets go and waits. False if the blocking kernel had given up by then. */
     bool (*release)(void);
+    /* While the harness's own stream is blocked: whether work is queued on the legacy stream. */
+    bool (*legacy_stream_is_used)(void);
+    /* Persisting and evict_last lines go too. */
     void (*flush_l2)(void);
     /* Or a kernel that reads it too early would find the last launch's right values there. */
     void (*poison_shared)(uint8_t poison);
-    void (*mark)(int mark);
-    double (*microseconds)(int from_mark, int to_mark);
+    /* Under `fenced`, no stream starts later work before the sample has begun. */
+    void (*start_sample)(int sample, bool fenced);
+    void (*end_sample)(int sample);
+    kp_span (*span)(int sample);
     bool (*throttled)(void);
-    /* Records a launch's work on the stream without running it, and lists its kernels in the JSON
-     * array. False if the launch cannot be recorded, as when it waits for the GPU. */
-    bool (*record)(kp_launcher launch, void *closure, cJSON *kernels);
+    /* Captures a launch's work on the stream without running it. Returns a JSON array of its
+     * kernels, or null if the launch cannot be captured. */
+    cJSON *(*capture)(kp_launcher launch, void *closure);
     /* Measures rates into the JSON object. It overwrites the arena. */
     void (*measure_limits)(cJSON *limits);
     void (*push_range)(const char *name);

@@ -162,34 +162,44 @@ void kp_buffers_restore(const kp_buffers *buffers)
     copy_inputs(buffers, true);
 }
 
-static void poison_region(const kp_buffers *buffers, char *data, size_t bytes, bool inside)
+static void poison_guards(const kp_buffers *buffers, char *data, size_t bytes)
 {
     const kp_backend *backend = buffers->backend;
-    if (!buffers->exact) {
-        backend->fill(data - backend->guard_bytes, buffers->poison, backend->guard_bytes);
-        backend->fill(data + bytes, buffers->poison, backend->guard_bytes);
-    }
+    backend->fill(data - backend->guard_bytes, buffers->poison, backend->guard_bytes);
+    backend->fill(data + bytes, buffers->poison, backend->guard_bytes);
+}
+
+void kp_buffers_poison_again(const kp_buffers *buffers)
+{
+    const kp_backend *backend = buffers->backend;
+    kp_buffers_restore(buffers);
     /* compute-sanitizer looks for reads of unwritten memory, which poison would hide. */
-    if (inside && !(buffers->exact && backend->gpu))
-        backend->fill(data, buffers->poison, bytes);
+    if (buffers->exact && backend->gpu)
+        return;
+    for (size_t t = 0; t < buffers->instance->op->tensor_count; t++) {
+        const kp_host_tensor *tensor = &buffers->instance->tensors[t];
+        if (tensor->written && !tensor->read)
+            backend->fill(buffers->placed[t], buffers->poison, tensor->bytes);
+    }
+    if (!buffers->keeps_workspace)
+        backend->fill(buffers->workspace, buffers->poison, buffers->workspace_bytes);
 }
 
 void kp_buffers_poison(kp_buffers *buffers, size_t workspace_bytes, uint8_t poison)
 {
     buffers->poison = poison;
     buffers->workspace_bytes = workspace_bytes;
-    if (buffers->exact && !buffers->keeps_workspace) {
+    if (!buffers->exact) {
+        for (size_t t = 0; t < buffers->instance->op->tensor_count; t++)
+            if (buffers->placed[t])
+                poison_guards(buffers, buffers->placed[t], buffers->instance->tensors[t].bytes);
+        poison_guards(buffers, buffers->workspace, workspace_bytes);
+    } else if (!buffers->keeps_workspace) {
         if (buffers->workspace)
             buffers->backend->release(buffers->workspace);
         buffers->workspace = kp_allocated(buffers->backend->allocate(workspace_bytes));
     }
-    for (size_t t = 0; t < buffers->instance->op->tensor_count; t++) {
-        const kp_host_tensor *tensor = &buffers->instance->tensors[t];
-        if (buffers->placed[t])
-            poison_region(buffers, buffers->placed[t], tensor->bytes, !tensor->read);
-    }
-    poison_region(buffers, buffers->workspace, workspace_bytes, !buffers->keeps_workspace);
-    kp_buffers_restore(buffers);
+    kp_buffers_poison_again(buffers);
 }
 
 static bool guards_intact(const kp_buffers *buffers, const char *data, size_t bytes,

@@ -19,7 +19,7 @@ typedef struct {
     char *workspace;
     size_t workspace_bytes;
     uint8_t poison;
-    bool keeps_workspace; /* arming leaves it as the last launch did */
+    bool keeps_workspace; /* poisoning leaves it as the last launch did */
     void *args;           /* with the placed pointers */
 } kp_buffers;
 
@@ -38,7 +38,8 @@ void kp_buffers_move(kp_buffers *buffers, uint64_t seed);
 
 /* Before a launch: poisons outputs, workspace and guards, and restores updated outputs. */
 void kp_buffers_poison(kp_buffers *buffers, size_t workspace_bytes, uint8_t poison);
-/* Only the last of these. */
+/* Between launches. The first leaves out the guards; the second only restores updated outputs. */
+void kp_buffers_poison_again(const kp_buffers *buffers);
 void kp_buffers_restore(const kp_buffers *buffers);
 
 /* After a launch: fails if a guard band or an input has changed. */

@@ -1,5 +1,6 @@
 #include "harness/check/trial.h"
 
+#include "harness/check/launcher.h"
 #include "harness/check/pattern.h"
 #include "harness/support/clock.h"
 #include "harness/support/host.h"
@@ -39,7 +40,8 @@ void kp_trial_start(kp_trial *trial, const kp_impl *impl, const int32_t *knobs,
                     const kp_backend *backend, const kp_instance *instance)
 {
     const kp_variant *build = &impl->builds[kp_backend_type_of(backend->id)->build];
-    *trial = (kp_trial){.impl = impl, .build = build, .verdict = KP_PASS};
+    *trial =
+        (kp_trial){.impl = impl, .build = build, .verdict = KP_PASS, .waits = build->synchronises};
     memcpy(trial->knobs, knobs, sizeof trial->knobs);
     kp_context context = backend->context;
     context.knobs = trial->knobs;
@@ -71,15 +73,45 @@ void kp_trial_free(kp_trial *trial)
     trial->kernels = NULL;
 }
 
-kp_status kp_trial_launch(void *closure)
+static kp_status call_launcher(const kp_trial *trial)
 {
-    const kp_trial *trial = closure;
     const kp_buffers *buffers = &trial->fixture->buffers;
     kp_context context = buffers->backend->context;
     context.workspace = buffers->workspace;
     context.workspace_bytes = trial->workspace_bytes;
     context.knobs = trial->knobs;
     return trial->build->launch(buffers->args, &context);
+}
+
+/* The runtime of a plugin from release 0.1.0 is out of reach. If the launcher returns an error
+ * straight after another variant's, it has at least taken that one away: so it goes again. */
+static kp_status launch_without_clearing(const kp_trial *trial)
+{
+    static const kp_variant *last;
+    const bool after_another = last && last != trial->build;
+    last = trial->build;
+    const kp_status status = call_launcher(trial);
+    if (status <= KP_OK || !after_another)
+        return status;
+    kp_buffers_restore(&trial->fixture->buffers);
+    return call_launcher(trial);
+}
+
+/* Each plugin has its own copy of the CUDA runtime, which keeps its last error for whoever asks
+ * next: that must not be another variant. */
+kp_status kp_trial_launch(void *closure)
+{
+    kp_trial *trial = closure;
+    const kp_plugin_entry *plugin = trial->impl->origin;
+    if (trial->build != &trial->impl->builds[KP_CUDA_BUILD])
+        return call_launcher(trial);
+    if (plugin->struct_size <= offsetof(kp_plugin_entry, take_cuda_error) ||
+        !plugin->take_cuda_error)
+        return launch_without_clearing(trial);
+    plugin->take_cuda_error();
+    const kp_status status = call_launcher(trial);
+    trial->unread_error = plugin->take_cuda_error();
+    return status;
 }
 
 bool kp_trial_synchronize(kp_trial *trial, kp_status status)
@@ -169,6 +201,10 @@ bool kp_trial_final_verdict(kp_trial *trial, const kp_findings *findings, const 
     char *wrong = kp_describe_wrong(findings, buffers->instance);
     if (declared > 0)
         kp_append(&wrong, "; its relative error is %.2g, and it declares %.2g", error, declared);
+    const char *unread =
+        trial->unread_error ? buffers->backend->explain(trial->unread_error) : NULL;
+    if (unread)
+        kp_append(&wrong, "; its launcher left an error unread: %s", unread);
     kp_trial_end(trial, KP_FAIL, "%s%s", when, wrong);
     free(wrong);
     return false;
@@ -233,17 +269,24 @@ bool kp_trial_judge(kp_trial *trial, const char *when)
     return true;
 }
 
-bool kp_trial_run(kp_trial *trial, uint8_t poison, kp_order order)
+void kp_trial_prepare(kp_trial *trial, uint8_t poison, kp_order order)
 {
     kp_buffers *buffers = &trial->fixture->buffers;
     const kp_backend *backend = buffers->backend;
+    if (backend->gpu)
+        backend->gpu->use_stream(trial->stream);
     kp_buffers_poison(buffers, trial->workspace_bytes, poison);
     if (backend->set_order)
         backend->set_order(order, buffers->instance->seed);
     if (backend->gpu && !buffers->exact)
         backend->gpu->poison_shared(poison);
     backend->finish();
+}
 
+bool kp_trial_run(kp_trial *trial, uint8_t poison, kp_order order)
+{
+    const kp_backend *backend = trial->fixture->buffers.backend;
+    kp_trial_prepare(trial, poison, order);
     char *range = kp_format("%s.%s", trial->build->op, trial->build->name);
     const double start = kp_now();
     kp_range_push(backend, range);
@@ -253,23 +296,6 @@ bool kp_trial_run(kp_trial *trial, uint8_t poison, kp_order order)
     trial->seconds = kp_now() - start;
     free(range);
     return kp_trial_synchronize(trial, status);
-}
-
-/* Records a launch without running it. Whatever changes all the same was sent to another stream. */
-static bool stays_on_stream(kp_trial *trial)
-{
-    kp_buffers *buffers = &trial->fixture->buffers;
-    kp_buffers_poison(buffers, trial->workspace_bytes, KP_POISON_NAN);
-    const uint64_t before = kp_buffers_digest(buffers);
-    trial->kernels = cJSON_CreateArray();
-    const bool recorded = buffers->backend->gpu->record(kp_trial_launch, trial, trial->kernels);
-    if (!kp_trial_synchronize(trial, KP_OK))
-        return false;
-    if (!recorded)
-        return kp_trial_end(trial, KP_FAIL,
-                            "it waits for the GPU or allocates: use the workspace "
-                            "and context->stream, or declare .synchronises = true");
-    return kp_buffers_digest(buffers) == before || kp_trial_end(trial, KP_FAIL, KP_OTHER_STREAM);
 }
 
 static bool passes_again(const kp_trial *failed, uint8_t poison)
@@ -299,10 +325,12 @@ bool kp_trial_check(kp_trial *trial)
 {
     const kp_buffers *buffers = &trial->fixture->buffers;
     const bool gpu = buffers->backend->gpu != NULL;
+    const bool observed = gpu && !buffers->exact && !trial->build->synchronises;
     for (kp_order launch = KP_FORWARD; launch <= (gpu ? KP_REVERSE : KP_SHUFFLED); launch++) {
         const uint8_t poison = launch == KP_REVERSE ? KP_POISON_FINITE : KP_POISON_NAN;
         const kp_order order = gpu ? KP_FORWARD : launch;
-        if (!kp_trial_run(trial, poison, order))
+        if (!(observed && launch == KP_REVERSE ? kp_launcher_observe(trial, poison)
+                                               : kp_trial_run(trial, poison, order)))
             return false;
         if (kp_trial_judge(trial, ""))
             continue;
@@ -310,7 +338,7 @@ bool kp_trial_check(kp_trial *trial)
             explain_later_failure(trial, poison, order);
         return false;
     }
-    return !gpu || buffers->exact || trial->build->synchronises || stays_on_stream(trial);
+    return !observed || kp_launcher_check_streams(trial);
 }
 
 cJSON *kp_knobs_json(const kp_impl *impl, const int32_t *knobs)

@@ -28,8 +28,15 @@ typedef struct {
     bool judged;          /* `findings` and `digests` hold */
     kp_findings findings; /* of its worst launch */
     uint64_t digests[KP_MAX_TENSORS];
-    double seconds; /* that its last launch took, by the host's clock */
+    double seconds;         /* that its last launch took, by the host's clock */
+    kp_status unread_error; /* that its last launch left in its CUDA runtime */
+
+    /* What its launcher does on a GPU. */
+    kp_stream_kind stream; /* that it is given, and timed on */
+    bool waits;            /* for the GPU, so it cannot be queued behind the blocking kernel */
+    int late_launches;     /* in a row, that left work on another stream */
     cJSON *kernels;
+
     kp_fixture *fixture;
 } kp_trial;
 
@@ -44,11 +51,12 @@ bool kp_trial_still_passes(const kp_trial *trial);
 /* Ends it with this verdict. Returns false. */
 bool kp_trial_end(kp_trial *trial, kp_verdict verdict, const char *format, ...) KP_PRINTF(3);
 
-/* Queues one launch on trial->fixture. It takes the trial as `void *`, to serve as a kp_launcher.
- */
+/* Poisons everything for one launch, and waits for that. */
+void kp_trial_prepare(kp_trial *trial, uint8_t poison, kp_order order);
+/* Queues one launch on trial->fixture. It takes the trial as `void *`, to be a kp_launcher. */
 kp_status kp_trial_launch(void *closure);
 
-/* The rest return whether the trial still stands. */
+/* The rest return whether the trial still passes. */
 
 /* Waits for launches that returned `status`, and looks at everything but the outputs. */
 bool kp_trial_synchronize(kp_trial *trial, kp_status status);
@@ -56,7 +64,7 @@ bool kp_trial_synchronize(kp_trial *trial, kp_status status);
 bool kp_trial_judge(kp_trial *trial, const char *when);
 /* Decides what wrong elements mean: a known defect, a declared approximation, or a failure. */
 bool kp_trial_final_verdict(kp_trial *trial, const kp_findings *findings, const char *when);
-/* Arms the buffers, launches once and settles. */
+/* Prepares, launches once and synchronizes. */
 bool kp_trial_run(kp_trial *trial, uint8_t poison, kp_order order);
 /* The whole check: several launches, under different poisons and orders. */
 bool kp_trial_check(kp_trial *trial);

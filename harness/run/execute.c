@@ -6,6 +6,7 @@
 #include "harness/run/knobs.h"
 #include "harness/support/buffer.h"
 #include "harness/support/memory.h"
+#include "harness/timing/fresh_inputs.h"
 #include "harness/timing/tune.h"
 
 #include <stdlib.h>
@@ -143,6 +144,21 @@ static bool write_outputs(const execution *x, kp_error *error)
     return ok;
 }
 
+static bool try_fresh_inputs(const execution *x, kp_timing *timings, size_t count)
+{
+    const kp_recipe recipe = {&x->job->values, &x->sources};
+    return kp_try_fresh_inputs(timings, count, &recipe, &x->executor->watcher);
+}
+
+/* A cache that gives right results shows only in the time, which `check` takes for this alone. */
+static void check_for_cache(execution *x, kp_trial *trial)
+{
+    if (x->executor->settings->mode == KP_CHECK && x->executor->backend->gpu &&
+        x->instance.op->cases[x->job->use_case].uses & KP_SMOKE &&
+        try_fresh_inputs(x, &(kp_timing){.trial = trial}, 1))
+        kp_buffers_upload(&x->fixture.buffers);
+}
+
 /* Everything that a variant does alone. */
 static bool try_alone(execution *x, entrant *e, kp_error *error)
 {
@@ -162,6 +178,8 @@ static bool try_alone(execution *x, entrant *e, kp_error *error)
     const bool stands = kp_trial_check(trial) && kp_second_inputs_check(&x->second, trial);
     if (settings->mode == KP_AUDIT && trial->judged && trial->verdict != KP_CRASH)
         e->audit = kp_audit(trial, watcher);
+    if (stands)
+        check_for_cache(x, trial);
     if (!stands || !is_timed(x))
         return true;
     if (x->job->optional && trial->seconds > settings->timeout / KP_ROUNDS)
@@ -188,7 +206,8 @@ static void time_together(execution *x)
     }
     kp_range_push(executor->backend, "time");
     const bool finished =
-        kp_time_rounds(timings, count, &executor->settings->timing, &executor->watcher);
+        kp_time_rounds(timings, count, &executor->settings->timing, &executor->watcher) &&
+        try_fresh_inputs(x, timings, count);
     kp_range_pop(executor->backend);
 
     if (finished)

@@ -1,5 +1,6 @@
 #include "harness/timing/sampler.h"
 
+#include "harness/check/launcher.h"
 #include "harness/support/clock.h"
 #include "harness/support/memory.h"
 #include "harness/support/statistics.h"
@@ -12,29 +13,65 @@ enum {
     INTERVAL_FROM = 6,  /* the fewest samples that give a 95% interval */
     ROUND_SAMPLES = 48, /* the most, unless --min-samples asks for more */
 };
+_Static_assert(BATCH < (int)KP_MAX_SAMPLES, "a batch and its warm-up need events");
 static const double PRECISION = 0.005;
 static const double RESOLUTION_US = 0.064; /* two ticks of the event clock */
 static const double SHORT_SECONDS = 0.002; /* under it, a launch is worth a warm-up */
 
-static kp_status queue_sample(kp_trial *trial, const kp_timing_plan *plan, int number, bool last)
+static kp_status queue_sample(kp_trial *trial, bool cold, int number)
+{
+    const kp_backend *backend = trial->fixture->buffers.backend;
+    if (cold)
+        backend->gpu->flush_l2();
+    backend->gpu->start_sample(number, true);
+    const kp_status status = kp_trial_launch(trial);
+    if (trial->waits)
+        backend->finish();
+    backend->gpu->end_sample(number);
+    return status;
+}
+
+/* What ran on other streams counts too. A launcher that waits has left nothing there. */
+static bool read_sample(kp_trial *trial, int number, bool blocked, double *us)
+{
+    const kp_span span = trial->fixture->buffers.backend->gpu->span(number);
+    *us = span.us + (trial->waits ? 0 : span.late_us);
+    return !blocked || kp_launcher_joins(trial, span);
+}
+
+bool kp_time_launch(kp_trial *trial, bool poisoned, double *us)
 {
     kp_buffers *buffers = &trial->fixture->buffers;
     const kp_gpu *gpu = buffers->backend->gpu;
-    /* The launch whose output will be judged must not find the right answer lying there. Poisoning
-     * would disturb a warm cache, so there an extra, untimed launch is judged. */
-    if (last && !plan->warm && !buffers->exact)
+    gpu->use_stream(trial->stream);
+    if (poisoned)
         kp_buffers_poison(buffers, trial->workspace_bytes, KP_POISON_NAN);
     else
         kp_buffers_restore(buffers);
-    if (!plan->warm)
-        gpu->flush_l2();
-    gpu->mark(2 * number);
-    const kp_status status = kp_trial_launch(trial);
-    /* Its streams are not known, so all of them count. */
-    if (trial->build->synchronises)
-        buffers->backend->finish();
-    gpu->mark(2 * number + 1);
-    return status;
+    if (!trial->waits)
+        gpu->block_stream(KP_BLOCK_SECONDS);
+    const kp_status status = queue_sample(trial, true, 0);
+    const bool blocked = gpu->release() && !trial->waits;
+    return kp_trial_synchronize(trial, status) && read_sample(trial, 0, blocked, us);
+}
+
+/* No launch may find the right answer lying there. Poisoning would disturb a warm cache, so there
+ * only an extra, untimed launch is poisoned, and judged. */
+static kp_status queue_batch(kp_trial *trial, const kp_timing_plan *plan, int launches)
+{
+    kp_buffers *buffers = &trial->fixture->buffers;
+    kp_status status = KP_OK;
+    for (int i = 0; i < launches && status == KP_OK; i++) {
+        if (plan->warm || i == 0)
+            kp_buffers_restore(buffers);
+        else
+            kp_buffers_poison_again(buffers);
+        status = queue_sample(trial, !plan->warm, i);
+    }
+    if (!plan->warm || buffers->exact || status != KP_OK)
+        return status;
+    kp_buffers_poison_again(buffers);
+    return kp_trial_launch(trial);
 }
 
 bool kp_sample(kp_timing *timing, const kp_timing_plan *plan, size_t count)
@@ -42,30 +79,25 @@ bool kp_sample(kp_timing *timing, const kp_timing_plan *plan, size_t count)
     kp_trial *trial = timing->trial;
     kp_buffers *buffers = &trial->fixture->buffers;
     const kp_gpu *gpu = buffers->backend->gpu;
-    const int discarded = plan->warm || trial->seconds < SHORT_SECONDS;
-    const int launches = discarded + (count < BATCH ? (int)count : BATCH);
+    const int warm_ups = plan->warm || trial->seconds < SHORT_SECONDS;
+    const int launches = warm_ups + (count < BATCH ? (int)count : BATCH);
 
-    timing->unheld = timing->unheld || trial->build->synchronises;
+    gpu->use_stream(trial->stream);
     kp_buffers_poison(buffers, trial->workspace_bytes, KP_POISON_NAN);
-    const bool held = !timing->unheld;
-    if (held)
-        gpu->block_stream();
-    kp_status status = KP_OK;
-    for (int i = 0; i < launches && status == KP_OK; i++)
-        status = queue_sample(trial, plan, i, i == launches - 1);
-    if (plan->warm && !buffers->exact && status == KP_OK) {
-        kp_buffers_poison(buffers, trial->workspace_bytes, KP_POISON_NAN);
-        status = kp_trial_launch(trial);
-    }
-    if (!gpu->release() && held)
-        timing->unheld = true;
+    timing->unblocked = timing->unblocked || trial->waits;
+    if (!timing->unblocked)
+        gpu->block_stream(KP_BLOCK_SECONDS);
+    const kp_status status = queue_batch(trial, plan, launches);
+    if (!gpu->release())
+        timing->unblocked = true;
     const bool throttled = gpu->throttled();
     if (!kp_trial_synchronize(trial, status) || !kp_trial_judge(trial, "in the timed launches, "))
         return false;
 
-    for (int i = discarded; i < launches; i++) {
+    for (int i = warm_ups; i < launches; i++) {
         timing->samples = kp_grow(timing->samples, timing->count, sizeof *timing->samples);
-        timing->samples[timing->count++] = gpu->microseconds(2 * i, 2 * i + 1);
+        if (!read_sample(trial, i, !timing->unblocked, &timing->samples[timing->count++]))
+            return false;
         timing->throttled += throttled;
     }
     return true;
@@ -144,7 +176,12 @@ cJSON *kp_timing_json(const kp_timing *timing, const kp_work *work, const cJSON 
     kp_json_set(time, "low_us", duration(estimate.low));
     kp_json_set(time, "high_us", duration(estimate.high));
     kp_add_roofline(time, estimate.median, work, environment);
-    cJSON_AddBoolToObject(time, "held", !timing->unheld);
+    cJSON_AddBoolToObject(time, "held", !timing->unblocked);
+    if (timing->trial->stream != KP_OWN_STREAM)
+        cJSON_AddStringToObject(
+            time, "stream", timing->trial->stream == KP_LEGACY_STREAM ? "legacy" : "per-thread");
+    if (timing->fresh_inputs)
+        cJSON_AddTrueToObject(time, "fresh_inputs");
     cJSON_AddNumberToObject(time, "throttled", (double)timing->throttled);
     if (timing->trial->kernels)
         kp_json_set(time, "kernels", cJSON_Duplicate(timing->trial->kernels, true));

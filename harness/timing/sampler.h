@@ -16,9 +16,10 @@ typedef struct {
     kp_trial *trial;
     double *samples; /* microseconds */
     size_t count;
-    double rounds[KP_ROUNDS]; /* each round's median */
+    double rounds[KP_ROUNDS]; /* each round's time */
     size_t throttled;
-    bool unheld; /* so that gaps on the host may be in its samples */
+    bool unblocked;    /* so that gaps on the host may be in its samples */
+    bool fresh_inputs; /* each sample is a first launch on other inputs */
 } kp_timing;
 
 /* Told before each stretch of a variant's launches, so that a crash or hang can be laid to it. */
@@ -27,14 +28,19 @@ typedef struct {
     void *closure;
 } kp_watcher;
 
-/* Adds up to `count` samples, queued behind one hold. Returns whether the trial still stands. */
+/* Both return whether the trial still passes. */
+
+/* Adds up to `count` samples, queued behind one blocking kernel, and judges the last. */
 bool kp_sample(kp_timing *timing, const kp_timing_plan *plan, size_t count);
+/* One sample on a cold L2, with no warm-up, and not judged. Unless they are `poisoned`, outputs and
+ * workspace are as its own last launch left them. */
+bool kp_time_launch(kp_trial *trial, bool poisoned, double *us);
 
 /* Stops at a crash, after which the GPU is of no more use, and returns false. */
 bool kp_time_rounds(kp_timing *timings, size_t count, const kp_timing_plan *plan,
                     const kp_watcher *watcher);
 
-/* A row's "time", with the floor that `work` has under an environment's "limits". */
+/* A row's "time", with the roofline time that `work` has under an environment's "limits". */
 cJSON *kp_timing_json(const kp_timing *timing, const kp_work *work, const cJSON *environment);
 
 void kp_timing_free(kp_timing *timing);

@@ -33,6 +33,8 @@ typedef struct {
     uint32_t abi;
     const void *const *begin; /* each points to a descriptor */
     const void *const *end;
+    /* The cudaGetLastError of the plugin's own copy of the CUDA runtime; null if it has none. */
+    int (*take_cuda_error)(void);
 } kp_plugin_entry;
 
 #ifdef __cplusplus
@@ -42,10 +44,19 @@ extern "C" {
 extern const void *const __start_kp_descriptors[] __attribute__((weak, visibility("hidden")));
 extern const void *const __stop_kp_descriptors[] __attribute__((weak, visibility("hidden")));
 
+int kp_take_cuda_error(void) __attribute__((weak, visibility("hidden")));
+#ifdef __CUDACC__
+int kp_take_cuda_error(void)
+{
+    return cudaGetLastError();
+}
+#endif
+
 /* Weak, so that any number of files may include this header and yield one entry point. */
 extern const kp_plugin_entry kp_plugin_entry_point __attribute__((weak, visibility("default")));
 const kp_plugin_entry kp_plugin_entry_point = {sizeof(kp_plugin_entry), KP_ABI,
-                                               __start_kp_descriptors, __stop_kp_descriptors};
+                                               __start_kp_descriptors, __stop_kp_descriptors,
+                                               kp_take_cuda_error};
 
 #ifdef __cplusplus
 }

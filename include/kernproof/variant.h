@@ -53,7 +53,7 @@ typedef struct {
     int64_t tile;       /* sizes around its multiples are checked */                               \
     int32_t min_sm;     /* the oldest GPU that it runs on: 90 is sm_90 */                          \
     bool deterministic; /* the same bits at every launch; the harness holds it to that */          \
-    bool synchronises;  /* it waits for the GPU or allocates, so no blocking kernel precedes it */ \
+    bool synchronises;  /* it waits for the GPU or allocates; the harness finds that out anyway */ \
     double approximate; /* a plugin's own limit on its relative L2 error */                        \
     const kp_knob *knobs;                                                                          \
     const kp_defect *defects;                                                                      \

@@ -8,13 +8,13 @@ exits 1 kernproof run --plugin "$SOURCE/tests/cli/plugins/plain.cu" --plugin-fla
 row cub '.verdict == "pass" and .time.held and .time.kernels[0].name == "block_per_row" and .time.kernels[0].registers > 0'
 row cub '(.time.rounds_us | length) == 5 and .time.low_us <= .time.median_us and .time.limit == "bandwidth"'
 row reads_back '.verdict == "pass" and (.time.held | not)'
-row undeclared '.verdict == "fail" and (.reason | contains("declare .synchronises = true"))'
-holds '.environment | .limits.read_gb_s > 0 and (.notes | any(contains("without the hold")))'
+row undeclared '.verdict == "pass" and (.time.held | not)'
+holds '.environment | .limits.read_gb_s > 0 and (.notes | any(contains("gaps on the host")))'
 
-# The hold lets go by itself, and the run says so.
+# The blocking kernel lets go by itself, and the run says so.
 CUDA_LAUNCH_BLOCKING=1 exits 0 kernproof run --op tokens_encode --variant vector --case small --cache warm
 row vector '.cache == "warm" and (.time.held | not) and .time.fits_l2 and .time.share == null'
-has stdout "without the hold"
+has stdout "gaps on the host"
 
 exits 0 kernproof run --op tokens_encode --case small --profile
 row vector '.verdict == "pass" and .time == null'

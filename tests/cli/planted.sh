@@ -74,7 +74,7 @@ fails first_only "right only on its first launch"
 fails wavers "claims to be deterministic"
 verdict wavers_openly pass
 fails own_stream "launch and copy on context->stream"
-fails default_stream "launch and copy on context->stream"
+verdict default_stream pass
 fails oversized "its launch failed"
 verdict hangs timeout
 verdict faults crash

@@ -53,7 +53,7 @@ static const kp_reference reference = {
 static bool add(kp_catalog *catalog, const kp_operation *op, size_t descriptors, kp_error *error)
 {
     const void *const list[] = {op, &reference};
-    const kp_plugin_entry entry = {sizeof entry, KP_ABI, list, list + descriptors};
+    const kp_plugin_entry entry = {sizeof entry, KP_ABI, list, list + descriptors, NULL};
     return kp_catalog_add(catalog, &entry, "test.so", error);
 }
 

@@ -192,9 +192,7 @@ static const kp_backend *open_gpu(int device, cJSON *environment, bool *absent, 
 
     size_t total = 0;
     void *space = NULL;
-    if (kp_cuda_ok((int)cudaSetDevice(device)) &&
-        kp_cuda_ok(
-            (int)cudaStreamCreateWithFlags(&backend.context.stream, cudaStreamNonBlocking)) &&
+    if (kp_cuda_ok((int)cudaSetDevice(device)) && kp_streams_open(&backend.context, environment) &&
         kp_cuda_ok((int)cudaMalloc(&space, sizeof *scratch)))
         backend.gpu = kp_cuda_timer_open(&backend);
     scratch = space;

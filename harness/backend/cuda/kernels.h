@@ -16,6 +16,8 @@ kp_status kp_launch_scan(const kp_context *context, const void *data, kp_dtype d
 kp_status kp_launch_gather(const kp_context *context, void *to, const void *from,
                            size_t element_bytes, const int64_t *indices, int64_t count);
 kp_status kp_launch_poison_shared(const kp_context *context, uint8_t poison);
+/* Leaves no line of L2 persisting. `data` is as large as L2, and a multiple of 32 KiB. */
+kp_status kp_launch_evict_persisting(const kp_context *context, void *data, size_t bytes);
 
 /* In host memory that the GPU can reach. */
 typedef struct {

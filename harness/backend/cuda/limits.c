@@ -33,18 +33,18 @@ void kp_cuda_measure_limits(const kp_backend *backend, cJSON *limits)
     for (kp_probe probe = KP_PROBE_EMPTY; data && probe < KP_PROBE_COUNT; probe++) {
         double amount = 0;
         kp_cuda_ok(kp_launch_probe(&backend->context, probe, data, bytes, &amount));
-        gpu->block_stream();
+        gpu->block_stream(KP_BLOCK_SECONDS);
         for (int i = 0; i < SAMPLES; i++) {
             gpu->flush_l2();
-            gpu->mark(2 * i);
+            gpu->start_sample(i, true);
             kp_cuda_ok(kp_launch_probe(&backend->context, probe, data, bytes, &amount));
-            gpu->mark(2 * i + 1);
+            gpu->end_sample(i);
         }
         gpu->release();
 
         double samples[SAMPLES];
         for (int i = 0; i < SAMPLES; i++)
-            samples[i] = gpu->microseconds(2 * i, 2 * i + 1);
+            samples[i] = gpu->span(i).us;
         const double us = kp_estimate_time(samples, SAMPLES).median;
         const double unit = probe <= KP_PROBE_COPY ? 1e-3 : 1e6;
         kp_json_set_figure(limits, names[probe], probe == KP_PROBE_EMPTY ? us : amount / us * unit);

@@ -1,4 +1,4 @@
-/* Kernels that inspect outputs where they lie, and the one that holds the stream. */
+/* Kernels that inspect outputs where they lie, the blocking kernel, and part of the flush. */
 #include "harness/backend/cuda/kernels.h"
 #include "harness/backend/scan.h"
 #include "kernproof/device.h"
@@ -73,6 +73,40 @@ __global__ void block_stream(kp_blocking_flags *flags, uint64_t nanoseconds)
     }
 }
 
+/* Ordinary reads never evict a persisting or evict_last line, wherever in memory it lies, but other
+ * evict_last reads do. Those are then made ordinary again. Before sm_80 there are no such lines. */
+constexpr int LINE_WORDS = 128 / sizeof(uint4);
+constexpr int READS = 4;
+
+__global__ void read_evict_last([[maybe_unused]] uint4 *data)
+{
+#if __CUDA_ARCH__ >= 800
+    uint64_t policy;
+    asm("createpolicy.fractional.L2::evict_last.b64 %0, 1.0;" : "=l"(policy));
+    const uint4 *own = data + int64_t{READS} * BLOCK * blockIdx.x + threadIdx.x;
+    unsigned mixed = 0;
+#pragma unroll
+    for (int i = 0; i < READS; i++) {
+        uint4 word;
+        asm volatile("ld.global.L2::cache_hint.v4.u32 {%0, %1, %2, %3}, [%4], %5;"
+                     : "=r"(word.x), "=r"(word.y), "=r"(word.z), "=r"(word.w)
+                     : "l"(own + i * BLOCK), "l"(policy));
+        mixed |= word.x | word.y | word.z | word.w;
+    }
+    /* The data are zeros, though the compiler cannot know it: this keeps the loads. */
+    if (mixed != 0)
+        data->x = 0;
+#endif
+}
+
+__global__ void make_evict_normal([[maybe_unused]] const uint4 *data)
+{
+#if __CUDA_ARCH__ >= 800
+    const uint4 *line = data + LINE_WORDS * kp_thread_index();
+    asm volatile("applypriority.global.L2::evict_normal [%0], 128;" : : "l"(line) : "memory");
+#endif
+}
+
 __global__ void fill_shared(size_t words, unsigned poison)
 {
     KP_SHARED_DYNAMIC(memory, volatile unsigned);
@@ -117,6 +151,14 @@ kp_status kp_launch_blocking_kernel(const kp_context *context, kp_blocking_flags
                                     uint64_t nanoseconds)
 {
     return kp_launch(block_stream, 1, 1, 0, context, flags, nanoseconds);
+}
+
+kp_status kp_launch_evict_persisting(const kp_context *context, void *data, size_t bytes)
+{
+    auto *words = static_cast<uint4 *>(data);
+    const auto count = static_cast<int64_t>(bytes / sizeof *words);
+    KP_TRY(kp_launch(read_evict_last, count / (READS * BLOCK), BLOCK, 0, context, words));
+    return kp_launch(make_evict_normal, count / (LINE_WORDS * BLOCK), BLOCK, 0, context, words);
 }
 
 /* Each block takes all of a multiprocessor's shared memory, so they spread over all of them. */

@@ -219,7 +219,7 @@ static kp_index3 position(uint64_t index, kp_index3 extent)
 
 static kp_status use_stream(kp_stream stream)
 {
-    if (stream != kp_scheduler_stream())
+    if (stream && stream != kp_scheduler_stream()) /* null is the default stream */
         set_fault(KP_OTHER_STREAM);
     return faulted() ? KP_EMULATION_ERROR : KP_OK;
 }

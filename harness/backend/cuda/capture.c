@@ -103,17 +103,21 @@ static void list_kernels(cudaGraph_t graph, cJSON *kernels)
     }
 }
 
-bool kp_cuda_record(const kp_context *context, kp_launcher launch, void *closure, cJSON *kernels)
+/* The relaxed mode lets a launcher allocate. */
+cJSON *kp_cuda_capture(const kp_context *context, kp_launcher launch, void *closure)
 {
-    if (!kp_cuda_ok((int)cudaStreamBeginCapture(context->stream, cudaStreamCaptureModeGlobal)))
-        return false;
+    if (!kp_cuda_ok((int)cudaStreamBeginCapture(context->stream, cudaStreamCaptureModeRelaxed)))
+        return NULL;
     const kp_status status = launch(closure);
     cudaGraph_t graph = NULL;
-    const bool captured = cudaStreamEndCapture(context->stream, &graph) == cudaSuccess;
-    if (captured) {
-        list_kernels(graph, kernels);
+    cJSON *kernels = NULL;
+    if (cudaStreamEndCapture(context->stream, &graph) == cudaSuccess) {
+        if (status == KP_OK) {
+            kernels = cJSON_CreateArray();
+            list_kernels(graph, kernels);
+        }
         cudaGraphDestroy(graph);
     }
     cudaGetLastError();
-    return captured && status == KP_OK;
+    return kernels;
 }
