@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(kernproof VERSION 0.1.0 LANGUAGES C CXX
+project(kernproof VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "Tells whether a GPU kernel is right, and how near the hardware's limit it runs")
 
 option(KP_CUDA "Build the cuda back end, if the CUDA Toolkit is found" ON)

@@ -17,6 +17,13 @@ install(TARGETS kernproof kp_library kp_picks EXPORT kernproofTargets
 install(DIRECTORY include/kernproof kernels variants ${PROJECT_BINARY_DIR}/library/include/kernproof
         ${KP_FORWARDING_FOLDER}/ DESTINATION include FILES_MATCHING PATTERN *.h PATTERN *.cuh PATTERN *.cu)
 install(DIRECTORY results/ DESTINATION share/kernproof FILES_MATCHING PATTERN *.schema.json)
+add_custom_command(OUTPUT kernproof.1 kernproof.bash DEPENDS kernproof
+                   COMMAND kernproof --help=man > kernproof.1
+                   COMMAND kernproof --help=bash > kernproof.bash)
+add_custom_target(kp_manual ALL DEPENDS kernproof.1 kernproof.bash)
+install(FILES ${PROJECT_BINARY_DIR}/kernproof.1 DESTINATION share/man/man1)
+install(FILES ${PROJECT_BINARY_DIR}/kernproof.bash DESTINATION share/bash-completion/completions
+        RENAME kernproof)
 install(DIRECTORY docs/ DESTINATION share/doc/kernproof)
 
 include(CMakePackageConfigHelpers)

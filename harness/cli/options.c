@@ -1,5 +1,7 @@
 #include "harness/cli/options.h"
 
+#include "harness/cli/help.h"
+
 #include <assert.h>
 #include <getopt.h>
 #include <math.h>
@@ -7,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { OPERAND = 1, FIRST_LONG = 256, HELP_COLUMN = 26 };
+enum { OPERAND = 1, FIRST_LONG = 256 };
 
 void kp_add_option(kp_parser *parser, const kp_option *option)
 {
@@ -15,21 +17,9 @@ void kp_add_option(kp_parser *parser, const kp_option *option)
     parser->options[parser->count++] = *option;
 }
 
-static const char *program_of(const kp_parser *parser)
+const char *kp_program_of(const kp_parser *parser)
 {
     return parser->program ? parser->program : "kernproof";
-}
-
-static void print_help(const kp_parser *parser)
-{
-    printf("Usage: %s %s\n\n%s\nOptions:\n", program_of(parser), parser->usage, parser->about);
-    for (size_t i = 0; i < parser->count; i++) {
-        const kp_option *option = &parser->options[i];
-        int width = option->letter ? printf("  -%c, ", option->letter) : printf("  ");
-        width += printf("--%s %s", option->name, option->value ? option->value : "");
-        printf("%*s%s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 1, "", option->help);
-    }
-    printf("%-*s%s\n\nExample:\n%s", HELP_COLUMN, "  -h, --help", "show this", parser->example);
 }
 
 static bool store_number(const kp_option *option, const char *value, kp_error *error)
@@ -104,7 +94,7 @@ static const kp_option *option_for(const kp_parser *parser, int code)
 
 bool kp_parse_options(kp_parser *parser, int argc, char **argv, kp_error *error)
 {
-    struct option longs[KP_MAX_OPTIONS + 2] = {{"help", no_argument, NULL, 'h'}};
+    struct option longs[KP_MAX_OPTIONS + 2] = {{"help", optional_argument, NULL, 'h'}};
     char letters[2 * KP_MAX_OPTIONS + 4] = "-:h";
     for (size_t i = 0, used = strlen(letters); i < parser->count; i++) {
         const kp_option *option = &parser->options[i];
@@ -121,8 +111,9 @@ bool kp_parse_options(kp_parser *parser, int argc, char **argv, kp_error *error)
          at = optind) {
         const kp_option *option = option_for(parser, code);
         if (code == 'h') {
-            print_help(parser);
             *error = (kp_error){0};
+            if (!kp_print_help(parser, optarg))
+                kp_set_error(error, KP_EXIT_USAGE, "--help takes no value, or man or bash");
             return false;
         }
         if (code == ':')
@@ -139,11 +130,11 @@ bool kp_parse_options(kp_parser *parser, int argc, char **argv, kp_error *error)
 
     if (parser->operands.count > parser->max_operands)
         return kp_fail(error, KP_EXIT_USAGE, "unexpected \"%s\". Usage: %s %s",
-                       parser->operands.items[parser->max_operands], program_of(parser),
+                       parser->operands.items[parser->max_operands], kp_program_of(parser),
                        parser->usage);
     if (parser->operands.count < parser->min_operands)
-        return kp_fail(error, KP_EXIT_USAGE, "too few arguments. Usage: %s %s", program_of(parser),
-                       parser->usage);
+        return kp_fail(error, KP_EXIT_USAGE, "too few arguments. Usage: %s %s",
+                       kp_program_of(parser), parser->usage);
     return true;
 }
 

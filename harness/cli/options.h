@@ -1,4 +1,4 @@
-/* One command's options: parsed by getopt_long, and listed by --help, from the same table. */
+/* One command's options: a table, which getopt_long parses and help.h prints. */
 #ifndef HARNESS_CLI_OPTIONS_H
 #define HARNESS_CLI_OPTIONS_H
 
@@ -34,6 +34,8 @@ typedef struct {
 
 #define KP_OPTION(parser, ...) kp_add_option(parser, &(kp_option){.name = __VA_ARGS__})
 void kp_add_option(kp_parser *parser, const kp_option *option);
+
+const char *kp_program_of(const kp_parser *parser);
 
 /* argv[0] is the command's name. False means stop with error->code, which is 0 after --help. */
 bool kp_parse_options(kp_parser *parser, int argc, char **argv, kp_error *error);

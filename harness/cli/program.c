@@ -2,6 +2,7 @@
 #include "harness/cli/program.h"
 
 #include "harness/cli/commands.h"
+#include "harness/cli/help.h"
 #include "harness/run/channel.h"
 #include "harness/run/worker.h"
 #include "harness/support/memory.h"
@@ -29,16 +30,60 @@ static const struct {
     {"export", kp_command_export, "write results as CSV, JUnit XML and more"},
 };
 
+#define ABOUT                                                                                 \
+    "kernproof tells whether a GPU kernel is right, how near the hardware's limit it runs,\n" \
+    "and whether either changed.\n"
+
 static void print_help(FILE *stream)
 {
-    fputs("kernproof tells whether a GPU kernel is right, how near the hardware's limit it runs,\n"
-          "and whether either changed.\n\nUsage: kernproof COMMAND [OPTION]...\n\nCommands:\n",
-          stream);
+    fputs(ABOUT "\nUsage: kernproof COMMAND [OPTION]...\n\nCommands:\n", stream);
     for (size_t i = 0; i < KP_COUNT(commands); i++)
         fprintf(stream, "  %-9s %s\n", commands[i].name, commands[i].summary);
     fputs("\n`kernproof COMMAND --help` tells more, and `kernproof --version` the version.\n\n"
           "Example:\n  kernproof run --op sh_forward\n",
           stream);
+}
+
+static void print_each(char *option, kp_error *error)
+{
+    for (size_t i = 0; i < KP_COUNT(commands); i++)
+        commands[i].run(2, (char *[]){(char *)commands[i].name, option, NULL}, error);
+}
+
+static void print_man_page(kp_error *error)
+{
+    printf(".TH KERNPROOF 1 \"\" \"kernproof %s\"\n.SH NAME\n"
+           "kernproof \\- check and time GPU kernels\n.SH SYNOPSIS\n.B kernproof\n"
+           "COMMAND [OPTION]...\n.SH DESCRIPTION\n",
+           kp_version);
+    kp_print_roff(ABOUT "Each command takes --help. The full manual is in share/doc/kernproof, "
+                        "under the same prefix as this page.");
+    puts(".SH COMMANDS");
+    print_each("--help=man", error);
+    puts(".SH EXIT STATUS\n0 is success; 1 a failure or a regression; 2 bad usage or input; 3 "
+         "something\n"
+         "that this machine cannot do; 130 an interrupt.");
+}
+
+static void print_completion(kp_error *error)
+{
+    fputs("# Bash completion for kernproof, from: kernproof --help=bash\n_kernproof() {\n"
+          "    local word=${COMP_WORDS[COMP_CWORD]} words= operations=\"",
+          stdout);
+    kp_catalog catalog = {0};
+    kp_catalog_open(&catalog, NULL, error);
+    for (size_t i = 0; i < catalog.count; i++)
+        printf("|%s", catalog.ops[i].about.name);
+    kp_catalog_free(&catalog);
+    fputs("\"\n    case ${COMP_WORDS[1]}/${COMP_WORDS[COMP_CWORD - 1]} in\n    "
+          "*/\"${COMP_WORDS[0]}\") words=\"",
+          stdout);
+    for (size_t i = 0; i < KP_COUNT(commands); i++)
+        printf("%s|", commands[i].name);
+    puts("--help|--version\" ;;");
+    print_each("--help=bash", error);
+    puts("    esac\n    mapfile -t COMPREPLY < <(compgen -W \"${words//|/ }\" -- \"$word\")\n}\n"
+         "complete -o default -F _kernproof kernproof");
 }
 
 static void dispatch(int argc, char **argv, kp_error *error)
@@ -57,6 +102,10 @@ static void dispatch(int argc, char **argv, kp_error *error)
         commands[command].run(argc, argv, error);
     else if (help && argc == 1)
         print_help(stdout);
+    else if (strcmp(name, "--help=man") == 0)
+        print_man_page(error);
+    else if (strcmp(name, "--help=bash") == 0)
+        print_completion(error);
     else if (strcmp(name, "--version") == 0)
         printf("kernproof %s (commit %s; %s)\n", kp_version, *kp_commit ? kp_commit : "unknown",
                kp_compilers);
