@@ -1,4 +1,4 @@
-# Languages, GPU architectures, warnings and sanitizers.
+# Languages, warnings and sanitizers.
 
 if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -16,40 +16,7 @@ set(CMAKE_C_FLAGS_RELEASE "-O2")
 # C++ is the emulator's build of the kernels, which is never timed: it need only compile quickly.
 set(CMAKE_CXX_FLAGS_RELEASE "-O1")
 
-# The architectures of the GPUs that are present, else sm_90.
-function(kp_default_architectures result)
-    execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
-                    OUTPUT_VARIABLE listing RESULT_VARIABLE failed ERROR_QUIET TIMEOUT 20)
-    string(REGEX MATCHALL "[0-9]+\\.[0-9]" found "${listing}")
-    if(failed OR NOT found)
-        set(found 90)
-    endif()
-    string(REPLACE "." "" found "${found}")
-    list(REMOVE_DUPLICATES found)
-    set(${result} ${found} PARENT_SCOPE)
-endfunction()
-
-set(KP_HAVE_CUDA OFF)
-if(KP_CUDA)
-    if(NOT CMAKE_CUDA_COMPILER)
-        find_program(KP_NVCC NAMES $ENV{CUDACXX} nvcc PATHS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda
-                     PATH_SUFFIXES bin)
-        if(KP_NVCC)
-            set(CMAKE_CUDA_COMPILER ${KP_NVCC} CACHE FILEPATH "" FORCE)
-        endif()
-    endif()
-    if(CMAKE_CUDA_COMPILER)
-        if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-            kp_default_architectures(architectures)
-            set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "GPU architectures")
-        endif()
-        enable_language(CUDA)
-        find_package(CUDAToolkit REQUIRED)
-        set(KP_HAVE_CUDA ON)
-    else()
-        message(STATUS "No CUDA Toolkit: building the emu back end alone")
-    endif()
-endif()
+include(${CMAKE_CURRENT_LIST_DIR}/Toolkit.cmake)
 
 # kp_options: what every target of the project is built with.
 add_library(kp_options INTERFACE)

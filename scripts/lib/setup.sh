@@ -5,7 +5,7 @@
 set -euo pipefail
 SOURCE=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/../.." && pwd)
 PACKAGES=$SOURCE/build/packages
-JOBS=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
+JOBS=${CMAKE_BUILD_PARALLEL_LEVEL:-$(env -u OMP_NUM_THREADS nproc)}
 export JOBS
 
 say() { echo "kernproof: $*" >&2; }
