@@ -194,21 +194,34 @@ static bool write_stub(const char *path, const kp_strings *command, bool for_nvc
     return ok;
 }
 
+/* A cached library is used only beside a note of its own digest, which a damaged one lacks. */
+static char *note_of(const char *library)
+{
+    return kp_format("%s.%s", library, kp_digest_hex(mix_file(0, library)).text);
+}
+
 static void build(const kp_strings *command, const char *stub, const char *folder,
                   kp_compilation *result)
 {
     char *library = kp_format("%s/%s.so", folder, kp_digest_hex(result->digest).text);
-    if (access(library, R_OK) != 0) {
+    char *note = note_of(library);
+    bool built = access(note, F_OK) == 0;
+    if (!built) {
         char *partial = kp_format("%s.%ld.part", library, (long)getpid());
         kp_process compiler =
             run_with(command, (const char *const[]){"-shared", stub, "-o", partial, NULL});
         result->messages = kp_format("%s%s", compiler.out, compiler.messages);
-        if (compiler.status != 0 || rename(partial, library) != 0)
-            unlink(partial);
+        built = compiler.status == 0 && rename(partial, library) == 0;
+        unlink(partial);
         kp_process_free(&compiler);
         free(partial);
+        free(note);
+        note = note_of(library);
+        if (built)
+            kp_write_file(note, "", 0, &(kp_error){0});
     }
-    if (access(library, R_OK) == 0)
+    free(note);
+    if (built)
         result->library = library;
     else
         free(library);

@@ -57,6 +57,12 @@ exits 1 mine -DMASK=127U && built 4
 row mine '.verdict == "fail"'
 row vector '.verdict == "pass"'
 
+# A damaged library in the cache is built again.
+for library in "$XDG_CACHE_HOME"/kernproof/*.so; do truncate -s 5000 "$library"; done
+exits 1 mine -DMASK=127U && built 5
+row vector '.verdict == "pass"'
+sed -i '$d' builds
+
 # For a GPU it also covers the objects that flags name, and the flags that nvcc takes from variables.
 cat >nvcc <<'END'
 #!/bin/sh
