@@ -65,8 +65,10 @@ constexpr sh_factors<R> sh_factorise(int l, int m)
         if (i == 0)
             factors.residue = static_cast<R>(lead * (factors.squares[0] - square));
     }
-    if (m < l)
-        factors.slope = static_cast<R>(lead * (l - m) / sh_polar_series(l, m + 1).at[l - m - 1]);
+    if (m < l) {
+        const sh_series next = sh_polar_series(l, m + 1); /* CUDA 12 cannot index a temporary */
+        factors.slope = static_cast<R>(lead * (l - m) / next.at[l - m - 1]);
+    }
     return factors;
 }
 
