@@ -2,6 +2,7 @@
 
 #include "harness/format/units.h"
 #include "harness/plot/gnuplot.h"
+#include "harness/summary/overview.h"
 #include "harness/support/files.h"
 #include "harness/support/memory.h"
 
@@ -25,16 +26,6 @@ static bool matches(const kp_row *row, const char *word)
     return same;
 }
 
-/* How many parameters are not at their default, and a half more if there is no naive to show. */
-static double oddness(const kp_outline_op *op, const kp_case_rows *group)
-{
-    double count = group->baseline ? 0 : 0.5;
-    const cJSON *param = NULL;
-    cJSON_ArrayForEach (param, group->rows->params)
-        count += !kp_param_is_default(op, param);
-    return count;
-}
-
 static const kp_case_rows *choose_case(const kp_outline_op *op, const kp_strings *words)
 {
     const kp_case_rows *chosen = NULL;
@@ -43,7 +34,8 @@ static const kp_case_rows *choose_case(const kp_outline_op *op, const kp_strings
         bool fits = group->fastest != NULL;
         for (size_t word = 1; fits && word < words->count; word++)
             fits = matches(group->rows, words->items[word]);
-        if (fits && (!chosen || oddness(op, group) < oddness(op, chosen)))
+        if (fits && (!chosen ||
+                     kp_distance_from_defaults(op, group) < kp_distance_from_defaults(op, chosen)))
             chosen = group;
     }
     return chosen;
@@ -65,7 +57,8 @@ bool kp_choose_headlines(const kp_machine *machine, const kp_strings *choices,
 {
     const kp_outline *outline = &machine->outline;
     for (size_t i = 0; choices->count == 0 && i < outline->count; i++)
-        add_headline(headlines, &outline->ops[i], outline->ops[i].name, &(kp_strings){0});
+        if (!kp_has_only_baseline(&outline->ops[i]))
+            add_headline(headlines, &outline->ops[i], outline->ops[i].name, &(kp_strings){0});
     for (size_t i = 0; i < choices->count; i++) {
         kp_strings words = {0};
         kp_strings_split(&words, choices->items[i], " ");

@@ -37,6 +37,14 @@ void kp_write_verdict(FILE *out, kp_verdict verdict)
             kp_verdict_words(verdict));
 }
 
+void kp_write_tally(FILE *out, const size_t *verdicts)
+{
+    for (kp_verdict verdict = KP_PASS; verdict < KP_VERDICT_COUNT; verdict++)
+        if (verdicts[verdict])
+            kp_html(out, "<span class=\"verdict %s\">%s %s</span> ", kp_verdict_name(verdict),
+                    kp_show_count((double)verdicts[verdict]).text, kp_verdict_words(verdict));
+}
+
 void kp_write_share_cell(FILE *out, const kp_row *row)
 {
     const cJSON *time = kp_json_get(row->json, "time");
@@ -52,10 +60,7 @@ void kp_write_share_cell(FILE *out, const kp_row *row)
 void kp_write_case_cell(FILE *out, const kp_outline_op *op, const kp_row *row, const char *omitted)
 {
     char *own = kp_own_settings(op, row, omitted);
-    char *all = kp_settings_text(row->json);
-    kp_html(out, "<td class=\"case\" title=\"%s\">%s <small>%s</small></td>", all, row->case_name,
-            own);
-    free(all);
+    kp_html(out, "<td class=\"case\">%s <small>%s</small></td>", row->case_name, own);
     free(own);
 }
 

@@ -14,6 +14,7 @@ void kp_table_close(FILE *out);
 void kp_fold_open(FILE *out, bool open, const char *summary, size_t count);
 
 void kp_write_verdict(FILE *out, kp_verdict verdict);
+void kp_write_tally(FILE *out, const size_t *verdicts);
 /* A cell with the row's share of the roofline, as a bar and a figure. */
 void kp_write_share_cell(FILE *out, const kp_row *row);
 /* A cell that names the row's case, and one that links to its operation's section. */

@@ -3,6 +3,7 @@
 #include "harness/report/sections.h"
 
 #include "harness/format/units.h"
+#include "harness/results/impossible.h"
 #include "harness/support/memory.h"
 #include "harness/support/statistics.h"
 
@@ -10,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_LINES = 60, MAX_POINTS = 400 };
+enum { MAX_LINES = 60, MAX_POINTS = 400, MAX_BRIEF_PLOTS = 10 };
 
 static double time_figure(const kp_row *row, const char *name)
 {
@@ -82,7 +83,7 @@ static kp_series_point throughput_of(const kp_outline_op *op, const kp_row *row)
     return (kp_series_point){row, 1e3 * gb_s * row->median_us, gb_s, series};
 }
 
-static void plot_throughput(kp_page *page, const kp_outline_op *op, const cJSON *limits)
+static void plot_throughput(kp_page *page, const kp_outline_op *op, double peak)
 {
     kp_series_point *points = kp_alloc(MAX_POINTS, sizeof *points);
     size_t count = 0;
@@ -93,9 +94,6 @@ static void plot_throughput(kp_page *page, const kp_outline_op *op, const cJSON 
     kp_chart_series(&chart, op, points, count);
     free(points);
 
-    const double peak =
-        fmax(kp_json_number(limits, "copy_gb_s"),
-             fmax(kp_json_number(limits, "read_gb_s"), kp_json_number(limits, "write_gb_s")));
     if (count && kp_chart_add(&chart, (kp_chart_item){KP_MARK_LEVEL, KP_GREY, .y = peak}))
         kp_chart_key(&chart, KP_MARK_LEVEL, KP_GREY, "measured bandwidth");
     add_chart(page, &chart, "Throughput against size.",
@@ -175,11 +173,24 @@ static void plot_error_against_time(kp_page *page, const kp_outline_op *op)
               chart.count == MAX_POINTS);
 }
 
+static bool is_in_overview(const kp_machine *machine, const kp_outline_op *op)
+{
+    const kp_overview overview = kp_overview_of(&machine->outline);
+    bool found = false;
+    for (size_t i = 0; i < overview.count && i < MAX_BRIEF_PLOTS; i++)
+        found = found || overview.lines[i].op == op;
+    free(overview.lines);
+    return found;
+}
+
 void kp_plot_operation(kp_page *page, const kp_machine *machine, const kp_outline_op *op)
 {
-    plot_cases(page, op, KP_AXIS_TIME);
+    if (!page->brief || is_in_overview(machine, op))
+        plot_cases(page, op, KP_AXIS_TIME);
+    if (page->brief && !op->has_plugin)
+        return;
     plot_cases(page, op, KP_AXIS_SHARE);
-    plot_throughput(page, op, kp_json_get(machine->latest.environment, "limits"));
+    plot_throughput(page, op, kp_peak_gb_s(machine->latest.environment));
     plot_errors(page, op);
     plot_error_against_time(page, op);
 }

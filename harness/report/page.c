@@ -9,7 +9,7 @@
 extern const char kp_embedded_page_css[];
 
 /* A tip is most of what a mark costs a browser. */
-enum { MAX_MARKS_WITH_TIPS = 8000 };
+enum { MAX_MARKS_WITH_TIPS = 8000, MAX_MARKS_IF_BRIEF = 300 };
 
 void kp_page_open(kp_page *page)
 {
@@ -27,7 +27,7 @@ void kp_page_chart(kp_page *page, kp_chart *chart, const char *title, const char
     }
     for (size_t i = 0; i < chart->count; i++)
         page->marks += chart->items[i].text != NULL;
-    chart->quiet = page->marks > MAX_MARKS_WITH_TIPS;
+    chart->quiet = page->marks > (page->brief ? MAX_MARKS_IF_BRIEF : MAX_MARKS_WITH_TIPS);
 
     static const char *const symbols[] = {
         [KP_MARK_DOT] = "●",     [KP_MARK_SQUARE] = "■", [KP_MARK_TRIANGLE] = "▲",
@@ -80,11 +80,10 @@ static void write_body(FILE *out, const kp_page *page)
                 "<p class=\"notice\">This page has no plots, as %s, then run "
                 "<code>kernproof report</code> on the results.</p>\n",
                 why.message);
-    } else if (page->charts_left_out) {
-        kp_html(out,
-                "<p class=\"notice\">To keep this page quick, %zu plots are left out. "
-                "<code>kernproof report --op NAME</code> makes a page for fewer operations.</p>\n",
-                page->charts_left_out);
+    } else if (page->charts_left_out || page->brief) {
+        fputs("<p class=\"faint\">To keep this page small, some plots are left out. "
+              "<code>kernproof report --op NAME</code> makes a page for fewer operations.</p>\n",
+              out);
     }
     for (size_t i = 0; drawn && i < page->chart_count; i++) {
         const kp_chart_place *place = &page->places[i];

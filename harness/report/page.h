@@ -18,6 +18,7 @@ typedef struct {
     kp_chart_place *places;
     size_t chart_count;
     size_t marks;           /* that have a tip to show on hover */
+    bool brief;             /* it leaves out most plots, and what shows on hover in tables */
     size_t charts_allowed;  /* keeps the page of a huge file small enough to use */
     size_t charts_left_out; /* for that reason */
     size_t notice_offset;   /* where the page says what became of its plots */

@@ -6,7 +6,9 @@
 #include <stdlib.h>
 
 /* For each kind of section, over all the machines. */
-enum { MAX_CHARTS = 600, MAX_CHARTS_OF_MANY_ROWS = 200, MANY_ROWS = 3000 };
+enum { MAX_CHARTS = 600 };
+/* Past so many timed rows a page is brief, to stay within a few megabytes. */
+enum { MANY_ROWS = 1000 };
 
 static void write_header(kp_page *page, const kp_results *newest, size_t count)
 {
@@ -19,15 +21,39 @@ static void write_header(kp_page *page, const kp_results *newest, size_t count)
 
 static void write_glossary(FILE *out)
 {
-    fputs(
-        "<footer><p><b>Error / bound</b> is the worst element's error over what its bound allows: "
-        "a pass is at most 1. <b>Total error</b> is the relative L2 distance from the reference "
-        "on the unrounded inputs, so it includes what the dtype costs. <b>Share of the "
-        "roofline</b> "
-        "is the least time that the GPU's measured peak rates allow, over the median time. Point "
-        "at "
-        "a mark, a case or a variant for more.</p></footer>\n",
-        out);
+    fputs("<footer><p><b>Error / bound</b> is the worst element's error over what its bound "
+          "allows: a pass is at most 1. <b>Total error</b> is the relative L2 distance from the "
+          "reference on the unrounded inputs, so it includes what the dtype costs. <b>Speed-up</b> "
+          "is over the baseline. <b>Share of the roofline</b> is the least time that the GPU's "
+          "measured peak rates allow, over the median time. Point at a mark or a variant for "
+          "more.</p></footer>\n",
+          out);
+}
+
+static size_t timed_rows(const kp_machines *machines)
+{
+    size_t count = 0;
+    for (size_t m = 0; m < machines->count; m++)
+        for (size_t i = 0; i < machines->items[m].latest.row_count; i++)
+            count += machines->items[m].latest.rows[i].timed;
+    return count;
+}
+
+static void write_summary(kp_page *page, const kp_machines *machines)
+{
+    for (size_t i = 0; i < machines->count; i++)
+        kp_write_answer(page, &machines->items[i]);
+    page->charts_allowed = MAX_CHARTS;
+    page->notice_offset = (size_t)ftell(page->out);
+    fputs("<div class=\"plots\">", page->out);
+    for (size_t i = 0; i < machines->count; i++)
+        if (!machines->items[i].audit)
+            kp_plot_roofline(page, &machines->items[i]);
+    fputs("</div>\n", page->out);
+    for (size_t i = 0; i < machines->count; i++) {
+        kp_write_index(page->out, &machines->items[i]);
+        kp_write_lists(page->out, &machines->items[i], machines->count == 1);
+    }
 }
 
 static bool write_page(const kp_machines *machines, const kp_results *files, size_t count,
@@ -36,21 +62,16 @@ static bool write_page(const kp_machines *machines, const kp_results *files, siz
     kp_page page;
     kp_page_open(&page);
     write_header(&page, &files[count - 1], count);
-    for (size_t i = 0; i < machines->count; i++)
-        kp_write_answer(&page, &machines->items[i], count == 1);
-    page.notice_offset = (size_t)ftell(page.out);
+    page.brief = timed_rows(machines) > MANY_ROWS;
+    write_summary(&page, machines);
 
-    page.charts_allowed = MAX_CHARTS;
     kp_write_side_by_side(&page, machines);
     for (size_t i = 0; i < machines->count; i++) {
         page.charts_allowed = page.chart_count + MAX_CHARTS / machines->count;
         kp_write_history(&page, &machines->items[i]);
     }
     for (size_t i = 0; i < machines->count; i++) {
-        const bool many = machines->items[i].latest.row_count > MANY_ROWS &&
-                          kp_machine_is_timed(&machines->items[i]);
-        page.charts_allowed =
-            page.chart_count + (many ? MAX_CHARTS_OF_MANY_ROWS : MAX_CHARTS) / machines->count;
+        page.charts_allowed = page.chart_count + MAX_CHARTS / machines->count;
         kp_write_operations(&page, &machines->items[i]);
     }
     for (size_t i = 0; i < machines->count; i++)

@@ -5,10 +5,16 @@
 #include "harness/report/cells.h"
 #include "harness/report/page.h"
 #include "harness/report/row_marks.h"
+#include "harness/summary/overview.h"
 
-/* What passed, what failed, and which variant is fastest. Its long tables start folded, unless the
- * page is of one file `alone`. */
-void kp_write_answer(kp_page *page, const kp_machine *machine, bool alone);
+/* The first screen: whether anything failed, the overview, and the failures. */
+void kp_write_answer(kp_page *page, const kp_machine *machine);
+void kp_write_overview(FILE *out, const kp_machine *machine);
+void kp_plot_roofline(kp_page *page, const kp_machine *machine);
+void kp_write_index(FILE *out, const kp_machine *machine);
+/* Tables over all operations, folded: each case's fastest variant if the page has one GPU `alone`,
+ * the verdicts, and the known defects. */
+void kp_write_lists(FILE *out, const kp_machine *machine, bool alone);
 /* These two write nothing where there is nothing to compare. */
 void kp_write_side_by_side(kp_page *page, const kp_machines *machines);
 void kp_write_history(kp_page *page, const kp_machine *machine);

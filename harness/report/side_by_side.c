@@ -80,7 +80,7 @@ static size_t compare_op(kp_page *page, FILE *lines, const comparison *c, size_t
     for (size_t i = 0; i < op->case_count; i++)
         if (take_case(c, first, op->cases[i])) {
             write_line(lines, c, first, op);
-            if (count++ < MAX_LINES)
+            if (count++ < MAX_LINES && !page->brief)
                 chart_line(&chart, c, first, op);
         }
     kp_page_chart(page, &chart, op->name,

@@ -71,6 +71,7 @@ static kp_outline_op *op_named(kp_outline *outline, const kp_results *results, c
     outline->ops = kp_grow(outline->ops, outline->count, sizeof *outline->ops);
     outline->ops[outline->count] = (kp_outline_op){.name = name,
                                                    .summary = kp_json_text(declared, "summary", ""),
+                                                   .family = kp_json_text(declared, "family", name),
                                                    .params = kp_json_get(declared, "params")};
     return &outline->ops[outline->count++];
 }
@@ -83,9 +84,19 @@ static void add_case(kp_outline_op *op, const kp_case_rows *group)
         op->rows = kp_grow(op->rows, op->row_count, sizeof *op->rows);
         op->rows[op->row_count++] = row;
         op->verdicts[row->verdict]++;
+        op->has_plugin = op->has_plugin || kp_json_get(row->json, "plugin");
         op->timed = op->timed || row->timed;
         kp_outline_add_variant(op, row->variant);
     }
+}
+
+static int by_plugin_and_family(const void *a, const void *b)
+{
+    const kp_outline_op *x = a;
+    const kp_outline_op *y = b;
+    const int order = x->has_plugin != y->has_plugin ? y->has_plugin - x->has_plugin
+                                                     : strcmp(x->family, y->family);
+    return order ? order : strcmp(x->name, y->name);
 }
 
 kp_outline kp_outline_of(const kp_results *results)
@@ -95,6 +106,8 @@ kp_outline kp_outline_of(const kp_results *results)
         add_case(op_named(&outline, results, results->cases[i].rows->op), &results->cases[i]);
     for (size_t i = 0; i < outline.count; i++)
         outline.ops[i].usual = usual_settings(&outline.ops[i]);
+    if (outline.count)
+        qsort(outline.ops, outline.count, sizeof *outline.ops, by_plugin_and_family);
     return outline;
 }
 

@@ -7,6 +7,8 @@
 
 typedef struct {
     const char *name, *summary;
+    const char *family; /* its own name, where the file gives none */
+    bool has_plugin;
     const cJSON *params; /* as the file declares them; or null */
     const kp_case_rows **cases;
     size_t case_count;
@@ -19,7 +21,7 @@ typedef struct {
 } kp_outline_op;
 
 typedef struct {
-    kp_outline_op *ops; /* in the file's order */
+    kp_outline_op *ops; /* those with a plugin's rows first, then each family together */
     size_t count;
 } kp_outline;
 

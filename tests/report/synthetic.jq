@@ -57,6 +57,11 @@ def slower($factor):
   if .time then .time = time(.time.median_us * $factor; .time.floor_us;
                              .time.gb_s * .time.median_us * 1000) else . end;
 
+# A file as a GPU of twice the bandwidth would give it.
+def on_other_gpu:
+  .environment |= (.gpu = "Other GPU" | .limits |= map_values(2 * .))
+  | .results |= map(if .time then .time.floor_us /= 2 | slower(0.5) else . end);
+
 def at_commit($i):
   .environment += {commit: "c0ffee\($i)", utc: (1893456000 + 86400 * $i | todate)};
 

@@ -32,7 +32,7 @@ has docs/performance.md '| A peer | 375 | 187.5 | 2× |'
 has docs/times.md '| 674.1 µs | **95.3 µs** | fail | 87.7 µs (wrong) | 7.08× |'
 shows "//*[local-name() = 'text'][. = '187.5 µs against 2687 µs: 14.3×']" plots/headline.svg
 
-synthetic 'standard | .environment.gpu = "Other GPU" | .results |= map(slower(0.5))' >results/h200.json
+synthetic 'standard | on_other_gpu' >results/h200.json
 exits 1 scripts/figures --check
 exits 0 scripts/figures
 has README.md '| 1.2e-7 | 93.8 µs |'

@@ -57,7 +57,7 @@ exits 0 kernproof report older5.json older6.json run07.json run08.json
 shows "${STEP}[td = 'c0ffee7']"
 
 # Another GPU is no step in this one's history.
-synthetic 'file([rows("alpha"; [4194304]) | slower(0.5)]) | .environment.gpu = "Other GPU"' >other.json
+synthetic 'file([rows("alpha"; [4194304])]) | on_other_gpu' >other.json
 synthetic 'file([rows("alpha"; [4194304])])' >this.json
 exits 0 kernproof report this.json this.json other.json other.json
 counts 0 "$STEP"

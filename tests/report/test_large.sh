@@ -9,7 +9,9 @@ synthetic 'file([range(140) as $op | rows("op\($op)"; [range(6) | 65536 * (. + 1
 holds '.results | length > 10000' large.json
 exits 0 kernproof report large.json
 counts 10080 "//section//tbody/tr[td = 'pass']"
-counts 140 "//details[@open]//tbody/tr"
-counts 200 //figure
-shows "//p[@class = 'notice'][contains(., 'plots are left out')]"
-[ "$(stat -c %s kernproof-out/report.html)" -lt 16000000 ] || fail "the page is over 16 MB"
+counts 140 "//nav//a"
+counts 11 //figure
+shows "//p[contains(., 'plots are left out')]"
+
+exits 0 kernproof report "$SOURCE"/results/h[12]00.json
+[ "$(stat -c %s kernproof-out/report.html)" -le 3000000 ] || fail "the recorded GPUs' page is over 3 MB"

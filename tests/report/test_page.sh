@@ -10,21 +10,21 @@ exits 0 kernproof report run.json
 lacks stderr gnuplot
 shows "(//h2)[1][contains(., '1 of 38 rows failed')]"
 for text in 'values[3,7]' 0.28125 'only the last 3 elements' 'check --op alpha --variant broken'; do
-    shows "//div[@class = 'failure'][not(preceding::table)][contains(., '$text')]"
+    shows "//div[@class = 'failure'][not(preceding::figure)][contains(., '$text')]"
 done
 
 # The known defect is the quickest of its case. It is shown as wrong, and never as the fastest.
 holds '[.results[] | select(.params.n == 4194304 and .params.degree == 4 and .params.dtype == "f32"
         and .time)] | min_by(.time.median_us).variant == "hasty"' run.json
-counts 18 "(//table)[1]/tbody/tr[td/b = 'staged']"
-counts 0 "(//table)[1]//td[contains(., 'hasty')]"
-shows "(//table)[1]//tr[contains(td[1], 'n=2^22 degree=4 f32')][td = '95.3 µs'][td = '7.08×']"
+counts 18 "(//details//table)[1]/tbody/tr[td/b = 'staged']"
+counts 0 "(//details//table)[1]//td[contains(., 'hasty')]"
+shows "(//details//table)[1]//tr[contains(td[1], 'n=2^22 degree=4 f32')][td = '95.3 µs'][td = '7.08×']"
 shows "//tr[td = 'hasty'][td = 'wrong: known defect'][td = '87.7 µs']"
 shows "$(plot 'Time per variant')//*[local-name() = 'title'][contains(., 'hasty')][contains(., 'wrong')]"
 counts 0 "//tr[td[contains(., ' µs')]][not(.//span[contains(@class, 'verdict')])]"
 shows "//tr[td = 'wide'][td = 'skip'][contains(., 'needs sm_100')]"
 shows "//tr[td = 'alpha'][td = 'hasty'][td = 'drops_tail'][td = '1']"
-shows "(//table)[1]//td[a = 'beta'][small = 'n=2^22 layout=aos']"
+shows "(//details//table)[1]//td[a = 'beta'][small = 'n=2^22 layout=aos']"
 shows "//dl/div[dt = 'Read'][dd = '3200 GB/s']"
 
 for title in 'Time per variant' 'Share of the roofline' 'Throughput against size' \
@@ -32,6 +32,20 @@ for title in 'Time per variant' 'Share of the roofline' 'Throughput against size
     counts 2 "$(plot "$title")"
 done
 shows "$(plot 'Time per variant')//*[local-name() = 'text'][. = 'unit n=2^22 degree=8 bf16']"
+
+# The first table is the short answer, with a plugin's variants before the families.
+shows "(//table)[1]//tr[td/a = 'beta'][td[contains(., 'staged')]][td = '7.08×'][td[contains(., '88%')]]"
+counts 1 "$(plot Roofline)[not(preceding::section)]"
+shows "//nav//a[. = 'alpha'][@class = 'worse']"
+# shellcheck disable=SC2016
+synthetic 'file([range(12) as $i | rows("op\($i)"; [4194304]) | slower($i + 1)])
+           | .operations |= with_entries(.value.family = (if .key < "op2" then "early" else "late" end))
+           | .results += [.results[] | select(.op == "op7" and .variant == "naive") | .variant = "mine" | .plugin = "mine.cu"]' >many.json
+exits 0 kernproof report many.json -o many
+counts 3 "(//table)[1]/tbody/tr" many/report.html
+shows "(//table)[1]/tbody/tr[1][td = 'mine.cu'][contains(., '6 pass')][contains(., '7.08× the time of staged')]" many/report.html
+shows "(//table)[1]/tbody/tr[td = 'early'][td = 'op11']" many/report.html
+shows "(//section)[1]/h2[contains(., 'op7')]" many/report.html
 
 # Every id is unique, every reference is to one of them, and nothing else is loaded or run.
 grep -oE " id=['\"][^'\"]+" $PAGE | cut -c6- | sort >ids

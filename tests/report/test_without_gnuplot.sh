@@ -12,7 +12,7 @@ has_tables_and_advice() {
     has stderr gnuplot-nox
     shows "//p[@class = 'notice'][contains(., '$1')][contains(., 'gnuplot-nox')]"
     counts 0 //figure
-    counts 18 "(//table)[1]/tbody/tr[td/b = 'staged']"
+    counts 18 "(//details//table)[1]/tbody/tr[td/b = 'staged']"
 }
 
 has_tables_and_advice 'gnuplot was not found'
