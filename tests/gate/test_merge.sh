@@ -66,3 +66,10 @@ holds '.environment.notes == ["The driver changed from 580.1 to 590.2."]' merged
 synthetic late.json 'first(.verdict = "crash" | del(.time))'
 exits 1 kernproof merge merged.json late.json -o merged.json
 holds '(.environment.parts | length == 3) and any(.results[]; .verdict == "crash")' merged.json
+
+# A file merged from two cards is not taken for either card's.
+synthetic a.json '.environment.gpu_uuid = "GPU-a"'
+synthetic b.json '.environment.gpu_uuid = "GPU-b" | first(flat(105))'
+exits 0 kernproof merge a.json b.json -o both.json
+exits 0 kernproof compare a.json both.json
+has stdout "The card changed from GPU-a to GPU-a,GPU-b"
