@@ -21,8 +21,8 @@ add_custom_command(OUTPUT ${generated}/kernproof/functions.h DEPENDS kp_generate
 add_custom_target(kp_functions DEPENDS ${generated}/kernproof/functions.h)
 
 # kp_dispatch serves whatever descriptors it is linked with, so tests can bring their own.
-add_library(kp_dispatch OBJECT arguments.c calls.c choose.c cpu.c derived.c failure.c operations.c
-            sources.c table.c $<IF:$<BOOL:${KP_HAVE_CUDA}>,gpu.c,no_gpu.c>)
+add_library(kp_dispatch OBJECT arguments.c calls.c choose.c cpu.c derived.c dl_check.c dlpack.c
+            failure.c operations.c sources.c table.c $<IF:$<BOOL:${KP_HAVE_CUDA}>,gpu.c,no_gpu.c>)
 target_compile_definitions(kp_dispatch PUBLIC KP_NO_TYPED_FUNCTIONS)
 target_link_libraries(kp_dispatch PRIVATE kp_strict
                       PUBLIC kp_harness $<$<BOOL:${KP_HAVE_CUDA}>:CUDA::cudart_static>)

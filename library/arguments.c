@@ -2,6 +2,22 @@
 
 #include "library/failure.h"
 
+kp_status kp_find_linked_op(const char *name, const kp_op **op)
+{
+    *op = kp_op_named(kp_linked_catalog(), name);
+    return *op ? KP_OK
+               : kp_refuse(KP_UNSUPPORTED, "this libkernproof has no operation %s",
+                           name ? name : "(null)");
+}
+
+kp_status kp_call_take(const kp_call *given, size_t size, kp_call *call)
+{
+    *call = (kp_call){0};
+    if (given && !kp_copy_sized(call, sizeof *call, given, size))
+        return kp_refuse(KP_UNSUPPORTED, "a member of kp_call is newer than this libkernproof");
+    return KP_OK;
+}
+
 void kp_arguments_reset(const kp_op *op, void *args, size_t size)
 {
     memset(args, 0, size);

@@ -24,18 +24,10 @@ const char *kp_library_version(void)
     return kp_version;
 }
 
-static kp_status find_op(const char *name, const kp_op **op)
-{
-    *op = kp_op_named(kp_linked_catalog(), name);
-    return *op ? KP_OK
-               : kp_refuse(KP_UNSUPPORTED, "this libkernproof has no operation %s",
-                           name ? name : "(null)");
-}
-
 kp_status kp_library_defaults(const char *op, void *args, size_t args_size)
 {
     const kp_op *known = NULL;
-    const kp_status status = find_op(op, &known);
+    const kp_status status = kp_find_linked_op(op, &known);
     if (!args)
         return kp_refuse(KP_BAD_ARGUMENTS, "the arguments are null");
     if (status == KP_OK)
@@ -49,7 +41,7 @@ kp_status kp_library_prepare(const char *op, void *args, size_t args_size)
 {
     const kp_op *known = NULL;
     kp_any_args copy;
-    kp_status status = find_op(op, &known);
+    kp_status status = kp_find_linked_op(op, &known);
     if (status != KP_OK)
         return status;
     status = kp_arguments_take(known, args, args_size, &copy);
@@ -90,15 +82,15 @@ static kp_status complete_arguments(request *asked, const void *args, size_t arg
 static kp_status resolve(request *asked, const char *op, const void *args, size_t args_size,
                          const kp_call *call, size_t call_size)
 {
-    asked->call = (kp_call){0};
-    if (call && !kp_copy_sized(&asked->call, sizeof asked->call, call, call_size))
-        return kp_refuse(KP_UNSUPPORTED, "a member of kp_call is newer than this libkernproof");
+    kp_status status = kp_call_take(call, call_size, &asked->call);
+    if (status != KP_OK)
+        return status;
     kp_dispatch *dispatch = &asked->dispatch;
     *dispatch = (kp_dispatch){.args = &asked->args,
                               .gpu = asked->call.gpu,
                               .emulate = asked->call.emulate,
                               .deterministic = asked->call.deterministic};
-    kp_status status = find_op(op, &dispatch->op);
+    status = kp_find_linked_op(op, &dispatch->op);
     if (status == KP_OK)
         status = complete_arguments(asked, args, args_size);
     if (status != KP_OK)

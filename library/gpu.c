@@ -32,6 +32,19 @@ static cudaError_t describe(int index, slot *known)
     return cudaSuccess;
 }
 
+static kp_status status_of(cudaError_t error)
+{
+    if (error == cudaSuccess)
+        return KP_OK;
+    cudaGetLastError(); /* or the next launch would report it */
+    return kp_refuse(KP_NO_GPU, "no usable GPU: %s", cudaGetErrorString(error));
+}
+
+kp_status kp_current_gpu_index(int32_t *index)
+{
+    return status_of(cudaGetDevice(index));
+}
+
 kp_status kp_current_gpu(const kp_gpu_model **gpu)
 {
     static slot slots[MAX_GPUS];
@@ -46,12 +59,9 @@ kp_status kp_current_gpu(const kp_gpu_model **gpu)
             error = describe(index, &slots[index]);
         pthread_mutex_unlock(&lock);
     }
-    if (error != cudaSuccess) {
-        cudaGetLastError(); /* or the next launch would report it */
-        return kp_refuse(KP_NO_GPU, "no usable GPU: %s", cudaGetErrorString(error));
-    }
-    *gpu = &slots[index].gpu;
-    return KP_OK;
+    if (error == cudaSuccess)
+        *gpu = &slots[index].gpu;
+    return status_of(error);
 }
 
 kp_status kp_launch_on_gpu(const kp_variant *variant, const void *args, const kp_context *context)

@@ -5,6 +5,8 @@
 #include "kernproof/library.h"
 #include "kernproof/variant.h"
 
+kp_status kp_current_gpu_index(int32_t *index);
+
 /* Its properties are read once, and *gpu lasts as long as the process. */
 kp_status kp_current_gpu(const kp_gpu_model **gpu);
 

@@ -1,6 +1,7 @@
 # What the library's tests link beyond the harness.
 target_link_libraries(library.dispatch PRIVATE kp_dispatch)
 target_link_options(library.dispatch PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
+target_link_libraries(library.dlpack PRIVATE kp_dispatch)
 target_link_libraries(library.calls PRIVATE kernproof::picks)
 
 if(KP_HAVE_CUDA)
