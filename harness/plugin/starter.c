@@ -2,6 +2,7 @@
 
 #include "harness/catalog/args.h"
 #include "harness/plugin/compiler.h"
+#include "harness/plugin/skeleton.h"
 #include "harness/support/files.h"
 
 #include <stdlib.h>
@@ -47,14 +48,10 @@ static bool takes_defaults(const kp_op *op, const kp_impl *impl)
     const kp_variant *build = &impl->builds[KP_EMU_BUILD];
     const kp_values values = kp_default_values(op);
     void *args = kp_args_new(op, &values);
-    bool ragged = false;
-    for (size_t t = 0; t < op->tensor_count; t++)
-        ragged = ragged || op->tensors[t].structure;
-    if (op->about.prepare && !ragged)
+    if (op->about.prepare && !op->ragged)
         op->about.prepare(args);
     int32_t knobs[KP_MAX_KNOBS] = {0};
-    for (size_t k = 0; k < impl->knob_count; k++)
-        knobs[k] = impl->knobs[k].values[0];
+    kp_default_knobs(impl, knobs);
     bool absent = false;
     kp_error unused;
     kp_context context = kp_backend_open(KP_EMULATED, 0, NULL, &absent, &unused)->context;
@@ -64,28 +61,55 @@ static bool takes_defaults(const kp_op *op, const kp_impl *impl)
     return takes;
 }
 
-/* What goes above the copy: the arguments, and how to put one's own kernel in its place. */
+/* Whether the file holds a kernel, and registers this variant and no other. */
+static bool stands_alone(const char *source, const kp_op *op)
+{
+    const char *registration = strstr(source, "KP_VARIANT(");
+    char *wanted = kp_format("KP_VARIANT(%s,", op->about.name);
+    const bool alone = registration && kp_starts_with(registration, wanted) &&
+                       !strstr(registration + 1, "KP_VARIANT(") && strstr(source, "\n__global__ ");
+    free(wanted);
+    return alone;
+}
+
+/* Takes the field out of a registration, with the comma before it. */
+static void remove_field(char *source, const char *field)
+{
+    char *start = strstr(source, field);
+    if (!start)
+        return;
+    const char *rest = start + strlen(field);
+    while (start > source && *start != ',')
+        start--;
+    memmove(start, rest, strlen(rest) + 1);
+}
+
+/* What goes above the copy. */
 static char *preface(const kp_op *op, const char *name, const char *original)
 {
-    const char *id = op->about.name;
-    char *text = kp_format(
-        "/* %s/%s starts as a copy of the variant `%s`. Check it with\n"
-        " *\n *     kernproof check --plugin %s.cu --op %s --variant %s\n *\n"
-        " * To wrap a kernel of your own, keep the includes and replace the rest with:\n *\n"
-        " *     static kp_status launch(const kp_%s_args *args, const kp_context *context)\n"
-        " *     {\n"
-        " *         return kp_launch(my_kernel, blocks, threads, 0, context, args->...);\n"
-        " *     }\n"
-        " *     KP_VARIANT(%s, .name = \"%s\", .launch = launch);\n *\n * Parameters:",
-        id, name, original, name, id, name, id, id, name);
-    for (size_t p = 0; p < op->param_count; p++)
-        if (!op->params[p].feeds)
-            kp_append(&text, " %s", op->params[p].name);
+    char *text = kp_format("/* %s/%s starts as a copy of the variant `%s`. Check it with\n",
+                           op->about.name, name, original);
+    kp_append_variant_usage(&text, op, name);
     for (size_t t = 0; t < op->tensor_count; t++)
-        kp_append(&text, "\n * %-11s %s %s",
+        kp_append(&text, " * %-7s %s %s\n",
                   op->tensors[t].output ? "Output:" : "Input:", op->tensors[t].name,
                   op->tensors[t].help ? op->tensors[t].help : "");
-    kp_append(&text, "\n */\n\n");
+    kp_append(&text, " */\n\n");
+    return text;
+}
+
+static char *renamed_copy(const kp_op *op, const char *source, const char *original,
+                          const char *name)
+{
+    char *from = kp_format(".name = \"%s\"", original);
+    char *to = kp_format(".name = \"%s\"", name);
+    char *copy = replace_all(source, from, to);
+    remove_field(copy, ".baseline = true");
+    char *text = preface(op, name, original);
+    kp_append(&text, "%s", copy);
+    free(copy);
+    free(to);
+    free(from);
     return text;
 }
 
@@ -95,30 +119,22 @@ char *kp_variant_starter(const kp_op *op, const char *name, kp_error *error)
     const char *original = NULL;
     for (const kp_impl *impl = op->variants; impl < op->variants + op->variant_count; impl++) {
         char *source = !impl->defect_count && takes_defaults(op, impl) ? source_of(impl) : NULL;
-        if (!source)
-            continue;
-        char *from = kp_format("\"%s\"", impl->about.name);
-        char *to = kp_format("\"%s\"", name);
-        char *renamed = replace_all(source, from, to);
-        if (strstr(source, from) && !strstr(source, ".defects") &&
-            (!shortest || strlen(renamed) < strlen(shortest))) {
+        if (source && stands_alone(source, op) &&
+            (!shortest || strlen(source) < strlen(shortest))) {
             free(shortest);
-            shortest = renamed;
+            shortest = source;
             original = impl->about.name;
         } else {
-            free(renamed);
+            free(source);
         }
-        free(to);
-        free(from);
-        free(source);
     }
     if (!shortest) {
-        kp_set_error(error, KP_EXIT_MACHINE, "no source of a variant of %s was found to start from",
+        kp_set_error(error, KP_EXIT_MACHINE,
+                     "no source of a variant of %s was found to start from: try --empty",
                      op->about.name);
         return NULL;
     }
-    char *text = preface(op, name, original);
-    kp_append(&text, "%s", shortest);
+    char *text = renamed_copy(op, shortest, original, name);
     free(shortest);
     return text;
 }

@@ -6,7 +6,8 @@
 
 /* The caller frees each. */
 
-/* A copy of the operation's plainest correct variant, under the new name; or null. */
+/* Under the new name, a copy of the shortest file that holds the operation's kernel and registers
+ * one variant, which has no known defect and takes the default parameters; or null. */
 char *kp_variant_starter(const kp_op *op, const char *name, kp_error *error);
 /* The row-sum example, under the new name. */
 char *kp_operation_starter(const char *name);
