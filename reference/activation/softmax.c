@@ -31,11 +31,15 @@ static bool softmax(const kp_softmax_args *args, int tensor, const int64_t *indi
                     kp_truth *truths)
 {
     (void)tensor;
-    row_sum row = {0};
-    for (int64_t i = 0; i < count; i++) {
-        if (i == 0 || indices[i] / args->width != indices[i - 1] / args->width)
-            row = sum_row(args, indices[i] / args->width);
-        truths[i] = kp_div(power(args, indices[i], row.greatest), row.total);
+    /* Whoever gets the first of a row's elements works out all of them. */
+#pragma omp parallel for schedule(dynamic, 8) if (count * args->width > 1 << 20)
+    for (int64_t first = 0; first < count; first++) {
+        const int64_t number = indices[first] / args->width;
+        if (first > 0 && indices[first - 1] / args->width == number)
+            continue;
+        const row_sum row = sum_row(args, number);
+        for (int64_t i = first; i < count && indices[i] / args->width == number; i++)
+            truths[i] = kp_div(power(args, indices[i], row.greatest), row.total);
     }
     return true;
 }
