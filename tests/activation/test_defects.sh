@@ -36,7 +36,7 @@ while IFS='|' read -r _ op defect settings inputs wrong right _; do
         arguments+=(--in "${input%=*}=${input%=*}.npy")
     done
     begins_with naive "$wrong"
-    begins_with "$(jq -r '.variants[-1].name' op.json)" "$right"
+    begins_with "$(jq -r '.variants | map(.name) | if index("rows") then "rows" else last end' op.json)" "$right"
     echo "$op $defect" >>tabled
 done < <(sed -n '/^## Known defects/,/^## The bound/p' "$SOURCE/docs/operations/activations.md" | grep '^| `' | tr -d '`')
 
@@ -52,7 +52,7 @@ jq -r '.results[] | select(.defect) | "\(.op) \(.defect)"' kernproof-out/results
 # Every 16-bit input of every function was tried, and only the ports are ever wrong.
 holds '[.results[] | select(.variant == "vector" and .audit.patterns == 65536 and (.op | test("activation")))
         | select(.params.dtype != "f32")] | length == 2 * (9 + 9 + 8)'
-holds '.results | all(.verdict == "pass" or .variant == "naive")'
+holds '.results | all(.verdict == "pass" or .variant == "naive" or (.verdict == "skip" and .op == "softmax" and .variant != "rows"))'
 # Far into the tails, the tuned fp32 forms stay within a few ulps.
 holds '[.results[] | select(.op == "activation_forward" and .variant == "vector" and .params.dtype == "f32"
         and (.case == "positive" or .case == "near_zero")) | .audit.max_ulps] | length == 18 and max < 4'

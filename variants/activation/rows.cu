@@ -1,6 +1,6 @@
 /* softmax/rows: neighbouring lanes share a row, and hold it in registers.
  * Idea:     a row is read once, in 16-byte groups, by as few lanes as hold it. They find its
- *           greatest value and the sum of the exponentials below that with shuffles.
+ *           maximum and the sum of the exponentials below that with shuffles.
  * Accepts:  any shape. Rows that are not aligned to 16 bytes go one value at a time.
  * Rounding: no exponent is positive, so nothing overflows and the sum is at least 1. The order of
  *           the sum is fixed.
@@ -8,13 +8,14 @@
  */
 #include "kernels/activation/activation.h"
 #include "variants/activation/common/elementary.h"
+#include "variants/activation/common/shuffles.h"
 
 namespace
 {
 
 constexpr int BLOCK = 256;
 constexpr int WARPS = BLOCK / 32;
-constexpr int MOST_GROUPS = 8; /* in one lane's registers */
+constexpr int MAX_GROUPS = 8; /* in one lane's registers */
 
 template <typename T, int N>
 struct group {
@@ -28,7 +29,7 @@ struct group {
             at[i] = kp_widen(pack.at[i]);
     }
 
-    __device__ __forceinline__ float greatest(float so_far) const
+    __device__ __forceinline__ float max_with(float so_far) const
     {
 #pragma unroll
         for (int i = 0; i < N; i++)
@@ -37,12 +38,12 @@ struct group {
     }
 
     /* Returns the sum. */
-    __device__ __forceinline__ float exponentiate(float top)
+    __device__ __forceinline__ float exponentiate(float max)
     {
         float sum = 0;
 #pragma unroll
         for (int i = 0; i < N; i++) {
-            at[i] = exponential<T>(at[i] - top);
+            at[i] = exponential<T>(at[i] - max);
             sum += at[i];
         }
         return sum;
@@ -57,29 +58,13 @@ struct group {
     }
 };
 
-enum reduction { GREATEST, SUM };
-
-template <reduction Kind>
-__device__ __forceinline__ float across_lanes(float value, int lanes)
+/* Passes each warp's value to all the others: a lane gets that of warp number lane % WARPS. */
+__device__ __forceinline__ float exchange_warps(float value, float *of_warp)
 {
-#pragma unroll
-    for (int step = 1; step < 32; step *= 2) {
-        if (step >= lanes)
-            break;
-        const float other = __shfl_xor_sync(KP_ALL_LANES, value, step);
-        value = Kind == SUM ? value + other : fmaxf(value, other);
-    }
-    return value;
-}
-
-template <reduction Kind>
-__device__ __forceinline__ float across_block(float value, float *of_warp)
-{
-    value = across_lanes<Kind>(value, 32);
     if (threadIdx.x % 32 == 0)
         of_warp[threadIdx.x / 32] = value;
     __syncthreads();
-    return across_lanes<Kind>(of_warp[threadIdx.x % WARPS], WARPS);
+    return of_warp[threadIdx.x % WARPS];
 }
 
 template <typename T, int N, int Groups>
@@ -90,29 +75,29 @@ __global__ void __launch_bounds__(BLOCK)
     const int64_t row = kp_thread_index() >> log2_lanes;
     const int column = static_cast<int>(threadIdx.x & (lanes - 1)) * N;
     const int64_t first = row * width + column;
-    const int ahead = row < n ? width - column : 0;
+    const int remaining = row < n ? width - column : 0;
 
     group<T, N> held[Groups];
 #pragma unroll
     for (int g = 0; g < Groups; g++) {
         /* A lane past the end repeats the first group of all, and its values are never used. */
-        held[g].load(x + (g * lanes * N < ahead ? first + g * lanes * N : 0));
+        held[g].load(x + (g * lanes * N < remaining ? first + g * lanes * N : 0));
     }
-    float top = -INFINITY;
+    float max = -INFINITY;
 #pragma unroll
     for (int g = 0; g < Groups; g++)
-        if (g * lanes * N < ahead)
-            top = held[g].greatest(top);
-    top = across_lanes<GREATEST>(top, lanes);
+        if (g * lanes * N < remaining)
+            max = held[g].max_with(max);
+    max = max_across(max, lanes);
     float sum = 0;
 #pragma unroll
     for (int g = 0; g < Groups; g++)
-        if (g * lanes * N < ahead)
-            sum += held[g].exponentiate(top);
-    const float factor = kp_fast_reciprocal(across_lanes<SUM>(sum, lanes));
+        if (g * lanes * N < remaining)
+            sum += held[g].exponentiate(max);
+    const float factor = kp_fast_reciprocal(sum_across(sum, lanes));
 #pragma unroll
     for (int g = 0; g < Groups; g++)
-        if (g * lanes * N < ahead)
+        if (g * lanes * N < remaining)
             held[g].store(y + first + g * lanes * N, factor);
 }
 
@@ -126,21 +111,22 @@ __global__ void __launch_bounds__(BLOCK)
     const int first = static_cast<int>(threadIdx.x) * N;
     group<T, N> values;
 
-    float top = -INFINITY;
+    float max = -INFINITY;
     for (int i = first; i < width; i += BLOCK * N) {
         values.load(x + i);
-        top = values.greatest(top);
+        max = values.max_with(max);
     }
-    top = across_block<GREATEST>(top, partial[GREATEST]);
+    max = max_across(exchange_warps(max_across(max, 32), partial[0]), WARPS);
     float sum = 0;
     for (int i = first; i < width; i += BLOCK * N) {
         values.load(x + i);
-        sum += values.exponentiate(top);
+        sum += values.exponentiate(max);
     }
-    const float factor = kp_fast_reciprocal(across_block<SUM>(sum, partial[SUM]));
+    sum = sum_across(exchange_warps(sum_across(sum, 32), partial[1]), WARPS);
+    const float factor = kp_fast_reciprocal(sum);
     for (int i = first; i < width; i += BLOCK * N) {
         values.load(x + i);
-        values.exponentiate(top);
+        values.exponentiate(max);
         values.store(y + i, factor);
     }
 }
@@ -152,18 +138,16 @@ kp_status launch_groups(const kp_softmax_args *args, const kp_context *context)
     auto *y = static_cast<T *>(args->y);
     const auto width = static_cast<int>(args->width);
     const int groups = width / N;
-    if (groups > 32 * MOST_GROUPS)
+    if (groups > 32 * MAX_GROUPS)
         return kp_launch(by_block<T, N>, args->n, BLOCK, 0, context, x, y, width);
 
     /* Single values come four to a lane at least, to keep enough bytes in flight. */
-    constexpr int FEWEST_GROUPS = N == 1 ? 4 : 1;
-    const int held = groups <= 32 * FEWEST_GROUPS ? FEWEST_GROUPS
-                     : groups <= 32 * 4           ? 4
-                                                  : MOST_GROUPS;
+    constexpr int MIN_GROUPS = N == 1 ? 4 : 1;
+    const int held = groups <= 32 * MIN_GROUPS ? MIN_GROUPS : groups <= 32 * 4 ? 4 : MAX_GROUPS;
     int log2_lanes = 0;
     while (held << log2_lanes < groups)
         log2_lanes++;
-    return kp_with_int<FEWEST_GROUPS, 4, MOST_GROUPS>(held, [&](auto count) {
+    return kp_with_int<MIN_GROUPS, 4, MAX_GROUPS>(held, [&](auto count) {
         return kp_launch(by_lanes<T, N, decltype(count)::value>,
                          kp_ceil_div(args->n << log2_lanes, BLOCK), BLOCK, 0, context, x, y,
                          args->n, width, log2_lanes);
