@@ -260,13 +260,14 @@ const kp_defect position_defects[] = {wrapped, KP_END};
 
 KP_VARIANT(hashgrid_forward, .name = "naive", .summary = "a thread a point and level",
            .tile = FORWARD_BLOCK, .deterministic = true, .defects = forward_defects,
-           .refuses = refuses, .launch = forward);
+           .refuses = refuses, .launch = forward, .baseline = true);
 KP_VARIANT(hashgrid_backward, .name = "naive", .summary = "an atomic a corner, in the storage type",
            .tile = BACKWARD_BLOCK, .defects = table_defects, .refuses = refuses,
-           .workspace = sums_workspace, .launch = backward<false>);
+           .workspace = sums_workspace, .launch = backward<false>, .baseline = true);
 KP_VARIANT(hashgrid_backward_input, .name = "naive", .summary = "stores the Jacobian, then sums it",
            .tile = FORWARD_BLOCK, .deterministic = true, .defects = position_defects,
-           .refuses = refuses, .workspace = jacobian_bytes, .launch = through_jacobian<false>);
+           .refuses = refuses, .workspace = jacobian_bytes, .launch = through_jacobian<false>,
+           .baseline = true);
 KP_VARIANT(hashgrid_double_backward, .name = "naive", .summary = "a pass for each of the terms",
            .tile = FORWARD_BLOCK, .defects = table_defects, .refuses = refuses,
-           .workspace = larger_workspace, .launch = double_backward);
+           .workspace = larger_workspace, .launch = double_backward, .baseline = true);

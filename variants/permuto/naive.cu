@@ -186,7 +186,7 @@ const kp_defect backward_defects[] = {KP_PARAMETER_DEFECT("short_sums",
 
 KP_VARIANT(permuto_forward, .name = "naive", .summary = "a thread a point and level",
            .tile = FORWARD_BLOCK, .deterministic = true, .defects = forward_defects,
-           .refuses = refuses, .launch = forward);
+           .refuses = refuses, .launch = forward, .baseline = true);
 KP_VARIANT(permuto_backward, .name = "naive", .summary = "a pass for each gradient, all by atomics",
            .tile = BACKWARD_BLOCK, .defects = backward_defects, .refuses = refuses,
-           .workspace = sums_workspace, .launch = backward);
+           .workspace = sums_workspace, .launch = backward, .baseline = true);

@@ -175,11 +175,11 @@ const kp_defect stored_defects[] = {
 
 KP_VARIANT(sh_forward, .name = "naive", .summary = "a thread stores a row, an element at a time",
            .tile = NGP_BLOCK, .deterministic = true, .defects = forward_defects,
-           .refuses = forward_refuses, .launch = launch_forward);
+           .refuses = forward_refuses, .launch = launch_forward, .baseline = true);
 KP_VARIANT(sh_backward_stored, .name = "naive",
            .summary = "a thread a component, added to a zeroed output", .tile = NGP_BLOCK,
            .deterministic = true, .defects = stored_defects, .refuses = stored_refuses,
-           .launch = launch_stored);
+           .launch = launch_stored, .baseline = true);
 KP_VARIANT(sh_backward, .name = "naive", .summary = "a thread a direction, each term in fp64",
            .tile = TCNN_BLOCK, .deterministic = true, .refuses = backward_refuses,
-           .launch = launch_backward);
+           .launch = launch_backward, .baseline = true);

@@ -44,4 +44,5 @@ kp_status launch(const kp_sh_forward_args *args, const kp_context *context)
 } // namespace
 
 KP_VARIANT(sh_forward, .name = "naive_fixed16", .summary = "a thread stores 16 values, one by one",
-           .tile = BLOCK, .deterministic = true, .refuses = refuses, .launch = launch);
+           .tile = BLOCK, .deterministic = true, .refuses = refuses, .launch = launch,
+           .baseline = true);

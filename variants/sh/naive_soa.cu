@@ -41,4 +41,5 @@ kp_status launch(const kp_sh_forward_args *args, const kp_context *context)
 } // namespace
 
 KP_VARIANT(sh_forward, .name = "naive_soa", .summary = "a thread a direction, stores coalesced",
-           .tile = BLOCK, .deterministic = true, .refuses = refuses, .launch = launch);
+           .tile = BLOCK, .deterministic = true, .refuses = refuses, .launch = launch,
+           .baseline = true);

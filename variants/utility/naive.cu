@@ -286,7 +286,7 @@ const kp_defect extract_defects[] = {
 
 #define NAIVE(op, ...)                                                            \
     KP_VARIANT(op, .name = "naive", .summary = "a thread a value", .tile = BLOCK, \
-               .deterministic = true, __VA_ARGS__)
+               .deterministic = true, __VA_ARGS__, .baseline = true)
 
 NAIVE(morton_encode, .refuses = refuse_values, .launch = encode);
 NAIVE(morton_decode, .refuses = refuse_values, .launch = decode);

@@ -232,7 +232,8 @@ kp_status launch_softmax(const kp_softmax_args *args, const kp_context *context)
 
 #define NAIVE(op, known, launcher)                                                                \
     KP_VARIANT(op, .name = "naive", .summary = "tiny-cuda-nn's textbook formulas", .tile = BLOCK, \
-               .deterministic = true, .defects = known, .refuses = refuses, .launch = launcher)
+               .deterministic = true, .defects = known, .refuses = refuses, .launch = launcher,   \
+               .baseline = true)
 
 NAIVE(activation_forward, forward_defects, launch<FORWARD>);
 NAIVE(activation_backward, backward_defects, launch<BACKWARD>);

@@ -34,4 +34,4 @@ kp_status launch_decode(const kp_tokens_decode_args *args, const kp_context *con
 
 KP_VARIANT(tokens_decode, .name = "naive", .summary = "a thread a value, a bit at a time",
            .tile = DECODE_BLOCK, .deterministic = true, .refuses = refuse_wide_index,
-           .launch = launch_decode);
+           .launch = launch_decode, .baseline = true);

@@ -32,4 +32,4 @@ kp_status launch_encode(const kp_tokens_encode_args *args, const kp_context *con
 
 KP_VARIANT(tokens_encode, .name = "naive", .summary = "a thread a value, a bit at a time",
            .tile = ENCODE_BLOCK, .deterministic = true, .refuses = refuse_wide_index,
-           .launch = launch_encode);
+           .launch = launch_encode, .baseline = true);
