@@ -9,6 +9,9 @@ typedef kp_permuto_args args_t;
 
 enum { GRAD_TABLE = 3 };
 
+/* What a weight's own roundings may do to it, which no other weight makes up for. */
+static const double LAST_ROUNDINGS = 4 * 0x1p-24;
+
 static int64_t first_entry(const args_t *args, int32_t level)
 {
     return (int64_t)level << args->log2_size;
@@ -34,12 +37,23 @@ static kp_truth interpolate(const args_t *args, int64_t index, double largest)
     kp_true_simplex_of(&simplex, args, at.level, at.point);
     if (simplex.count == 0)
         return kp_open();
+    double values[KP_MOST_VERTICES];
     kp_sum sum = kp_sum_start();
     for (int32_t v = 0; v < simplex.count; v++) {
         const int64_t entry = first_entry(args, at.level) + simplex.vertices[v].entry;
-        const double value = kp_read(args->table, args->dtype, entry * args->features + at.feature);
-        kp_sum_add(&sum, kp_mul(weight_of(&simplex, v), kp_exact(value)));
+        values[v] = kp_read(args->table, args->dtype, entry * args->features + at.feature);
+        kp_truth weight = weight_of(&simplex, v);
+        weight.slack = LAST_ROUNDINGS;
+        kp_sum_add(&sum, kp_mul(weight, kp_exact(values[v])));
     }
+    /* However the point is rounded, its weights sum to one: what one gains, others lose. */
+    double from_zero = 0;
+    double from_result = 0;
+    for (int32_t v = 0; v < simplex.count; v++) {
+        from_zero += fabs(values[v]);
+        from_result += fabs(values[v] - (double)sum.value);
+    }
+    sum.slack += simplex.doubt * (simplex.lost ? from_zero : fmin(from_zero, from_result));
     sum.slack += lost_weight(args, &simplex) * largest;
     return kp_sum_total(&sum);
 }

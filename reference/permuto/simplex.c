@@ -1,5 +1,7 @@
 #include "reference/permuto/simplex.h"
 
+#include "kernproof/storage.h"
+
 enum { MOST_COORDINATES = KP_PERMUTO_MAX_DIMS + 1, MOST_DOUBTFUL = 10 };
 
 /* A lattice point v, and r = (e - v) / (dims + 1). */
@@ -9,26 +11,72 @@ typedef struct {
     double rest[MOST_COORDINATES];
 } vertex;
 
+/* The most that rounding to fp32 moves a number of about this size. */
+static double half_ulp(double value)
+{
+    const double size = fabs(value) * (1 + 0x1p-20);
+    return (double)kp_float_from_bits(kp_float_bits((float)size) & 0x7F800000U) * 0x1p-24;
+}
+
+/* A kernel rounds the sum and then the product, or else multiplies out. */
+static double scaling_error(double x, double shift, double scale)
+{
+    return half_ulp((x + shift) * scale) +
+           fmax(half_ulp(x + shift) * scale, half_ulp(x * scale) + half_ulp(shift * scale));
+}
+
+/* What finding the nearest lattice point adds to a coordinate's error. The quotient by `span` is
+ * rounded twice unless that is a power of two, and fp32 lacks some multiples past 2^24. */
+static double search_error(double coordinate, int32_t span)
+{
+    return (span & (span - 1) ? 0x1p-23 * fabs(coordinate) : 0) +
+           (fabs(coordinate) + 2 * span >= 0x1p24 ? 2 * half_ulp(fabs(coordinate) + 2 * span) : 0);
+}
+
+/* The greatest error of a difference of two coordinates, i < j. Each has its `own`; that of a
+ * scaled coordinate reaches both, and cancels where both add it. */
+static double difference_error(int32_t dims, const double *own, const double *scaled)
+{
+    double worst = 0;
+    double lower = own[0]; /* over i: its own part, and that of the axes up to j's */
+    for (int32_t j = 1; j <= dims; j++) {
+        worst = fmax(worst, lower + (j + 1) * scaled[j - 1] + own[j]);
+        lower = fmax(lower + scaled[j - 1], j * scaled[j - 1] + own[j]);
+    }
+    return worst;
+}
+
 /* Returns the most by which fp32 arithmetic can move a weight. */
 static double elevate(const kp_permuto_args *args, int32_t level, int64_t point, double *elevated)
 {
-    kp_truth sum = kp_exact(0);
-    double worst = 0;
+    const int32_t span = args->dims + 1;
+    double own[MOST_COORDINATES] = {0};
+    double scaled_errors[MOST_COORDINATES] = {0};
+    double sum = 0;
+    double sum_error = 0; /* of its additions, in any order */
+    double magnitudes = 0;
+    double greatest = 0;
     for (int32_t d = args->dims - 1; d >= 0; d--) {
-        const kp_truth x = kp_exact((double)args->positions[point * args->dims + d]);
-        const kp_truth shift = kp_exact((double)args->shifts[level * args->dims + d]);
-        const kp_truth scale = kp_exact((double)args->scales[level * args->dims + d]);
-        const kp_truth scaled = kp_mul(kp_add(x, shift), scale);
-        const kp_truth coordinate = kp_sub(sum, kp_mul(kp_exact(d + 1), scaled));
-        elevated[d + 1] = coordinate.value;
-        worst = coordinate.scale > worst ? coordinate.scale : worst;
-        sum = kp_add(sum, scaled);
+        const double x = (double)args->positions[point * args->dims + d];
+        const double shift = (double)args->shifts[level * args->dims + d];
+        const double scale = (double)args->scales[level * args->dims + d];
+        const double scaled = (x + shift) * scale;
+        greatest = fmax(greatest, magnitudes + (d + 1) * fabs(scaled));
+        if (!isfinite(scaled) || greatest >= 0x1p29)
+            return HUGE_VAL;
+        scaled_errors[d] = scaling_error(x, shift, scale);
+        elevated[d + 1] = sum - (d + 1) * scaled;
+        own[d + 1] = sum_error + (d & (d + 1) ? half_ulp((d + 1) * scaled) : 0) +
+                     (magnitudes > 0 ? half_ulp(elevated[d + 1]) : 0) +
+                     search_error(elevated[d + 1], span);
+        sum_error += magnitudes > 0 ? half_ulp(magnitudes + fabs(scaled)) : 0;
+        sum += scaled;
+        magnitudes += fabs(scaled);
     }
-    elevated[0] = sum.value;
-    worst = sum.scale > worst ? sum.scale : worst;
+    elevated[0] = sum;
+    own[0] = sum_error + search_error(sum, span);
     /* A weight is a difference of two coordinates over dims + 1, after a few more roundings. */
-    return isfinite(sum.value) && worst < 0x1p31 ? 0x1p-24 * (2 * worst / (args->dims + 1) + 4)
-                                                 : HUGE_VAL;
+    return difference_error(args->dims, own, scaled_errors) / span + 4 * 0x1p-24;
 }
 
 static kp_true_vertex describe(const vertex *v, int32_t log2_size)

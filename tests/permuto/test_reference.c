@@ -111,6 +111,31 @@ TEST(a_gain_is_rejected_at_scale_16)
     }
 }
 
+TEST(the_finest_default_level_rejects_zeros_and_a_half)
+{
+    const scene s = scene_of(2000, 3, 1, 0x1p19);
+    assert_int_equal(rejections(&s, 1), 0);
+    assert_int_equal(rejections(&s, 0), 7);
+    assert_int_equal(rejections(&s, 0.5), 7);
+}
+
+/* Every point lies in one simplex, and every term of its vertices' sums is positive. */
+TEST(a_long_scatter_rejects_a_small_loss)
+{
+    enum { POINTS = 1 << 17 };
+    scene s = scene_of(1, 1, 1, 0x1p-4);
+    float *values = kp_alloc(2 * POINTS, sizeof *values);
+    fill(values, 2 * POINTS, 4, 0, 1);
+    s.args.n = POINTS;
+    s.args.positions = values;
+    s.args.grad_encoded = values;
+    const truths table_gradient = ask("permuto_backward", &s.args, "grad_table", s.values);
+    assert_false(rejects(table_gradient, 0, s.values, 1));
+    assert_true(rejects(table_gradient, 0, s.values, 0.999));
+    free(table_gradient.of);
+    free(values);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -118,6 +143,8 @@ int main(void)
         cmocka_unit_test(one_dimension_has_its_closed_form),
         cmocka_unit_test(the_gradients_are_the_adjoint_and_the_finite_differences),
         cmocka_unit_test(a_gain_is_rejected_at_scale_16),
+        cmocka_unit_test(the_finest_default_level_rejects_zeros_and_a_half),
+        cmocka_unit_test(a_long_scatter_rejects_a_small_loss),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -12,7 +12,7 @@ row naive '.verdict == (if .params.dtype == "f32" then "pass" else "known_defect
 # Honest fp32 is several percent off at scale 2^19. It passes, and the row says how blunt that is.
 check --op permuto_forward --case fine
 row sorted '.verdict == "pass" and .error.weak == (.params.base_scale > 1e6)'
-row sorted '.params.base_scale != 524288 or (.error.rel_l2 > 0.01 and .error.sharpness > 0.1)'
+row sorted '.params.base_scale != 524288 or (.error.rel_l2 > 0.01 and .error.sharpness > 0.01)'
 
 # The rearranged copies change where a value is read from, and not one bit of the sum.
 for variant in sorted blocked stars; do
