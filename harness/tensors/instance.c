@@ -51,7 +51,7 @@ static bool allocate(kp_instance *instance, size_t t, int64_t count, kp_error *e
 }
 
 /* Rounds a tensor whose wide values are complete, and shows it to the operation. */
-static void publish(kp_instance *instance, size_t t)
+static void round_and_point(kp_instance *instance, size_t t)
 {
     const kp_host_tensor *tensor = &instance->tensors[t];
     if (tensor->unrounded) {
@@ -77,11 +77,16 @@ static void *wide_args(const kp_instance *instance)
     return args;
 }
 
+static uint64_t seed_of(const kp_instance *instance, size_t t)
+{
+    return kp_random_bits(instance->seed ^ kp_digest_text(instance->op->tensors[t].name), 0);
+}
+
 static void generate(const kp_instance *instance, size_t t)
 {
     const kp_op *op = instance->op;
     const kp_host_tensor *tensor = &instance->tensors[t];
-    const uint64_t seed = kp_random_bits(instance->seed ^ kp_digest_text(op->tensors[t].name), 0);
+    const uint64_t seed = seed_of(instance, t);
     const kp_dtype dtype = wide_type(tensor->dtype);
     const bool as_float = dtype == KP_F64 && op->tensors[t].dtype != KP_F64;
     void *data = wide_data(tensor);
@@ -99,6 +104,22 @@ static void generate(const kp_instance *instance, size_t t)
     free(args);
 }
 
+/* After the rounding to 16 bits, which would change a NaN. */
+static void generate_bits(const kp_instance *instance, size_t t)
+{
+    const kp_host_tensor *tensor = &instance->tensors[t];
+    const uint64_t seed = seed_of(instance, t);
+#pragma omp parallel for if (tensor->count > PARALLEL_FROM)
+    for (int64_t i = 0; i < tensor->count; i++) {
+        uint64_t bits = 0;
+        if (!instance->op->about.generate_bits(instance->args, (int)t, i, seed, &bits))
+            continue;
+        kp_write_bits(tensor->data, kp_dtype_size(tensor->dtype), i, bits);
+        if (tensor->unrounded)
+            tensor->unrounded[i] = (float)kp_read(tensor->data, tensor->dtype, i);
+    }
+}
+
 static bool fill(kp_instance *instance, size_t t, const kp_source *source, kp_error *error)
 {
     kp_host_tensor *tensor = &instance->tensors[t];
@@ -110,7 +131,9 @@ static bool fill(kp_instance *instance, size_t t, const kp_source *source, kp_er
         generate(instance, t);
     else if (!kp_source_read(source, wide_type(tensor->dtype), wide_data(tensor), error))
         return false;
-    publish(instance, t);
+    round_and_point(instance, t);
+    if (!source->is_npy && instance->op->about.generate_bits)
+        generate_bits(instance, t);
     return true;
 }
 
@@ -175,7 +198,7 @@ static bool load(kp_instance *instance, size_t t, const char *path, kp_error *er
         return false;
     for (size_t i = 0; i < instance->op->tensor_count; i++)
         if (instance->tensors[i].data)
-            publish(instance, i);
+            round_and_point(instance, i);
     return true;
 }
 

@@ -196,7 +196,12 @@ typedef struct kp_loader {
     /* For the library, where `prepare` reads tensors: a digest of the parameters that `prepare` \
      * reads and of what it derives, and the offset of the uint32_t that keeps it. */            \
     uint32_t (*checksum)(const Args *args);                                                      \
-    size_t checksum_offset;
+    size_t checksum_offset;                                                                      \
+    /* Optional, and asked before `generate`: an element's exact bits, as they are stored. A     \
+     * double cannot carry a signalling NaN, or every 64-bit integer. False leaves it to         \
+     * `generate`. */                                                                            \
+    bool (*generate_bits)(const Args *args, int tensor, int64_t index, uint64_t seed,            \
+                          uint64_t *bits);
 
 typedef struct {
     KP_OPERATION_FIELDS(void)

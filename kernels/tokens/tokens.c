@@ -39,7 +39,7 @@ static const kp_case cases[] = {
     KP_END,
 };
 
-static float generated_value(kp_tokens_fill fill, int64_t index, uint64_t seed)
+static uint32_t generated_bits(kp_tokens_fill fill, int64_t index, uint64_t seed)
 {
     static const uint32_t special[] = {
         0x00000000, 0x00000001, 0x00008000, 0x00008001, 0x00018000, 0x007FFFFF,
@@ -49,26 +49,26 @@ static float generated_value(kp_tokens_fill fill, int64_t index, uint64_t seed)
     const uint64_t bits = kp_random_bits(seed, index);
     const uint32_t low = (uint32_t)bits;
     if (fill == KP_TOKENS_BITS)
-        return kp_float_from_bits(low);
+        return low;
     if (fill == KP_TOKENS_SPECIAL)
-        return kp_float_from_bits(special[index % (int64_t)(sizeof special / sizeof *special)] |
-                                  (low & 0x80000000U));
+        return special[index % (int64_t)(sizeof special / sizeof *special)] | (low & 0x80000000U);
     const uint32_t exponent = 127 - 16 + (uint32_t)(bits >> 32 & 31U);
-    return kp_float_from_bits((low & 0x807FFFFFU) | exponent << 23);
+    return (low & 0x807FFFFFU) | exponent << 23;
 }
 
-static double generate_value(const kp_tokens_encode_args *args, int tensor, int64_t index,
-                             uint64_t seed)
+static bool generate_value(const kp_tokens_encode_args *args, int tensor, int64_t index,
+                           uint64_t seed, uint64_t *bits)
 {
     (void)tensor;
-    return (double)generated_value(args->fill, index, seed);
+    *bits = generated_bits(args->fill, index, seed);
+    return true;
 }
 
 static double generate_token(const kp_tokens_decode_args *args, int tensor, int64_t index,
                              uint64_t seed)
 {
     (void)tensor;
-    const uint32_t bits = kp_float_bits(generated_value(args->fill, index / 2, seed));
+    const uint32_t bits = generated_bits(args->fill, index / 2, seed);
     return index % 2 ? bits >> 23 & 0xFFU : (bits >> 24 & 0x80U) | (bits >> 16 & 0x7FU);
 }
 
@@ -84,8 +84,8 @@ static kp_shape decode_shape(const kp_tokens_decode_args *args, int tensor)
 
 KP_OPERATION(tokens_encode, .summary = "Round floats to bf16 and split each into two byte tokens",
              .header = "kernels/tokens/tokens.h", .params = encode_params,
-             .tensors = encode_tensors, .cases = cases, .shape = encode_shape,
-             .generate = generate_value, .one_argument = true);
+             .tensors = encode_tensors, .cases = cases, .shape = encode_shape, .one_argument = true,
+             .generate_bits = generate_value);
 
 KP_OPERATION(tokens_decode, .summary = "Join pairs of byte tokens into the floats they stand for",
              .header = "kernels/tokens/tokens.h", .params = decode_params,

@@ -44,10 +44,19 @@ static double cast_input(const kp_cast_args *args, int tensor, int64_t index, ui
     return kp_utility_value(args->fill, index, seed);
 }
 
+/* Every pattern of the input's own type, and so signalling NaNs too. */
+static bool cast_bits(const kp_cast_args *args, int tensor, int64_t index, uint64_t seed,
+                      uint64_t *bits)
+{
+    (void)tensor;
+    *bits = kp_random_bits(seed, index);
+    return args->fill == KP_VALUES_BITS;
+}
+
 KP_OPERATION(cast, .summary = "Round floats to a storage type, or widen them from it",
              .header = "kernels/utility/utility.h", .params = cast_params, .tensors = cast_tensors,
-             .cases = cast_cases, .shape = cast_shape, .generate = cast_input,
-             .one_argument = true);
+             .cases = cast_cases, .shape = cast_shape, .generate = cast_input, .one_argument = true,
+             .generate_bits = cast_bits);
 
 enum { COMBINE_A, COMBINE_B, COMBINE_Y };
 
