@@ -6,11 +6,11 @@
 
 #include <stdlib.h>
 
-/* Each heat takes more samples, at other offsets, of the settings that are still close. */
+/* Each round takes more samples, at other offsets, of the settings that are still close. */
 static const struct {
     size_t samples;
     double margin;
-} heats[] = {{4, 0.10}, {8, 0.03}, {12, 0.01}};
+} rounds[] = {{4, 0.10}, {8, 0.03}, {12, 0.01}};
 
 /* What another setting must gain over the default, so that noise does not move it. */
 static const double WORTH_CHANGING = 0.003;
@@ -63,17 +63,17 @@ size_t kp_drop_losers(double *times, size_t count, double margin)
 typedef struct {
     kp_trial trial;
     kp_timing timing;
-} contender;
+} candidate;
 
-static double median_us(const contender *c)
+static double median_us(const candidate *c)
 {
     return kp_estimate_median(c->timing.samples, c->timing.count).median;
 }
 
-static cJSON *tuning_json(const contender *contenders, size_t count)
+static cJSON *tuning_json(const candidate *candidates, size_t count)
 {
     cJSON *tuning = cJSON_CreateArray();
-    for (const contender *c = contenders; c < contenders + count; c++) {
+    for (const candidate *c = candidates; c < candidates + count; c++) {
         cJSON *entry = cJSON_CreateObject();
         cJSON_AddItemToArray(tuning, entry);
         kp_json_set(entry, "knobs", kp_knobs_json(c->trial.impl, c->trial.knobs));
@@ -85,10 +85,10 @@ static cJSON *tuning_json(const contender *contenders, size_t count)
 }
 
 /* Returns its time so far, or infinity if it is out. */
-static double run_heat(contender *c, size_t heat, const kp_timing_plan *plan)
+static double time_candidate(candidate *c, size_t round, const kp_timing_plan *plan)
 {
     c->timing.trial = &c->trial;
-    return kp_trial_still_passes(&c->trial) && kp_sample(&c->timing, plan, heats[heat].samples)
+    return kp_trial_still_passes(&c->trial) && kp_sample(&c->timing, plan, rounds[round].samples)
                ? median_us(c)
                : HUGE_VAL;
 }
@@ -98,12 +98,12 @@ cJSON *kp_tune(kp_trial *trial, const kp_setting *settings, size_t count,
 {
     kp_fixture *fixture = trial->fixture;
     const double start = kp_now();
-    contender *contenders = kp_alloc(count, sizeof *contenders);
+    candidate *candidates = kp_alloc(count, sizeof *candidates);
     double *times = kp_alloc(count, sizeof *times);
-    contender *wrong = NULL;
+    candidate *wrong = NULL;
     size_t tried = 0;
     for (; tried < count && !wrong && (!tried || kp_now() - start < 0.7 * seconds); tried++) {
-        contender *c = &contenders[tried];
+        candidate *c = &candidates[tried];
         watcher->running(watcher->closure, trial->impl);
         if (tried == 0) {
             c->trial = *trial;
@@ -114,33 +114,33 @@ cJSON *kp_tune(kp_trial *trial, const kp_setting *settings, size_t count,
             if (kp_trial_still_passes(&c->trial))
                 kp_trial_check(&c->trial);
         }
-        times[tried] = run_heat(c, 0, plan);
+        times[tried] = time_candidate(c, 0, plan);
         wrong = kp_verdict_is_bad(c->trial.verdict) ? c : NULL;
     }
 
-    for (size_t heat = 1; heat < KP_COUNT(heats) && !wrong && kp_now() - start < seconds &&
-                          kp_drop_losers(times, tried, heats[heat - 1].margin) > 1;
-         heat++) {
+    for (size_t round = 1; round < KP_COUNT(rounds) && !wrong && kp_now() - start < seconds &&
+                           kp_drop_losers(times, tried, rounds[round - 1].margin) > 1;
+         round++) {
         kp_buffers_move(&fixture->buffers,
-                        kp_random_bits(fixture->buffers.instance->seed, -(int64_t)heat));
+                        kp_random_bits(fixture->buffers.instance->seed, -(int64_t)round));
         for (size_t i = 0; i < tried && !wrong; i++) {
             watcher->running(watcher->closure, trial->impl);
             if (times[i] < HUGE_VAL)
-                times[i] = run_heat(&contenders[i], heat, plan);
-            wrong = kp_verdict_is_bad(contenders[i].trial.verdict) ? &contenders[i] : NULL;
+                times[i] = time_candidate(&candidates[i], round, plan);
+            wrong = kp_verdict_is_bad(candidates[i].trial.verdict) ? &candidates[i] : NULL;
         }
     }
 
     times[0] *= 1 - WORTH_CHANGING;
-    contender *chosen = wrong ? wrong : &contenders[fastest(times, tried)];
-    cJSON *tuning = tuning_json(contenders, tried);
+    candidate *chosen = wrong ? wrong : &candidates[fastest(times, tried)];
+    cJSON *tuning = tuning_json(candidates, tried);
     *trial = chosen->trial;
     chosen->trial.kernels = NULL;
     for (size_t i = 0; i < tried; i++) {
-        kp_trial_free(&contenders[i].trial);
-        kp_timing_free(&contenders[i].timing);
+        kp_trial_free(&candidates[i].trial);
+        kp_timing_free(&candidates[i].timing);
     }
-    free(contenders);
+    free(candidates);
     free(times);
     return tuning;
 }

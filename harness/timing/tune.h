@@ -15,7 +15,7 @@ typedef struct {
 size_t kp_list_settings(const kp_impl *impl, const kp_setting *fixed, uint64_t seed,
                         kp_setting *settings);
 
-/* Which contenders go on after a heat: those within `margin` of the fastest. Returns how many.
+/* Which settings go on after a round: those within `margin` of the fastest. Returns how many.
  * A time of infinity marks one that is out. */
 size_t kp_drop_losers(double *times, size_t count, double margin);
 
