@@ -61,8 +61,9 @@ static bool judge_step(const kp_buffers *buffers, kp_findings *findings, kp_stud
         if (!got)
             return kp_fail(error, KP_EXIT_MACHINE, "the host has no room for a sweep");
         buffers->backend->download(got, buffers->placed[t], tensor->bytes);
-        ok = kp_judge_whole(buffers->instance, t, got, buffers->poison, &findings->of[t], study,
-                            error);
+        const kp_whole_outputs output = {t,     &got, 1, buffers->poison, &findings->of[t],
+                                         study, NULL};
+        ok = kp_judge_whole(buffers->instance, &output, error);
         free(got);
     }
     return ok;

@@ -7,47 +7,73 @@
 enum { PARTS = 64, STEP_IN_CACHE = 2048 };
 
 typedef struct {
-    kp_tally tally;
+    kp_tally *tallies;
     kp_study study;
     kp_error error;
 } part;
 
-bool kp_judge_whole(const kp_instance *instance, size_t tensor, const void *got, int poison,
-                    kp_tally *tally, kp_study *study, kp_error *error)
+static void judge_range(const kp_instance *instance, const kp_whole_outputs *outputs, int64_t first,
+                        int64_t count, part *into)
 {
-    const kp_host_tensor *output = &instance->tensors[tensor];
-    /* A reference that takes many elements at once shares work among them, and has its own threads.
-     */
+    const size_t offset = (size_t)first * kp_dtype_size(instance->tensors[outputs->tensor].dtype);
+    kp_expected expected;
+    if (kp_expect_range(&expected, instance, outputs->tensor, first, count, &into->error)) {
+#pragma omp parallel for if (count > STEP_IN_CACHE && outputs->count > 1)
+        for (size_t i = 0; i < outputs->count; i++)
+            kp_judge(&into->tallies[i], &expected, (const char *)outputs->got[i] + offset,
+                     outputs->poison);
+        if (outputs->study)
+            kp_study_add(&into->study, instance, &expected, (const char *)*outputs->got + offset);
+    }
+    kp_expected_free(&expected);
+}
+
+static bool judge_step(const kp_instance *instance, const kp_whole_outputs *outputs,
+                       const kp_pace *pace, kp_error *error)
+{
+    /* A reference that takes many elements at once shares work among them, and has its own
+     * threads. */
     const bool batched = instance->op->reference.elements != NULL;
     const int64_t count = batched ? 1 : PARTS;
-    const int64_t step = batched ? KP_EXPECTED_STEP : STEP_IN_CACHE;
-    const int64_t length = (output->count + count - 1) / count;
+    const int64_t most = batched ? KP_EXPECTED_STEP : STEP_IN_CACHE;
     part *parts = kp_alloc((size_t)count, sizeof *parts);
 
 #pragma omp parallel for schedule(dynamic) if (!batched)
     for (int64_t p = 0; p < count; p++) {
-        const int64_t end = (p + 1) * length < output->count ? (p + 1) * length : output->count;
-        for (int64_t first = p * length; first < end && !parts[p].error.code; first += step) {
-            const void *stored = (const char *)got + (size_t)first * kp_dtype_size(output->dtype);
-            kp_expected expected;
-            if (kp_expect_range(&expected, instance, tensor, first,
-                                end - first < step ? end - first : step, &parts[p].error)) {
-                kp_judge(&parts[p].tally, &expected, stored, poison);
-                if (study)
-                    kp_study_add(&parts[p].study, instance, &expected, stored);
-            }
-            kp_expected_free(&expected);
-        }
+        const int64_t end = pace->first + pace->count * (p + 1) / count;
+        parts[p].tallies = kp_alloc(outputs->count, sizeof(kp_tally));
+        for (int64_t first = pace->first + pace->count * p / count;
+             first < end && !parts[p].error.code; first += most)
+            judge_range(instance, outputs, first, end - first < most ? end - first : most,
+                        &parts[p]);
     }
 
     bool ok = true;
     for (int64_t p = 0; p < count; p++) {
-        kp_tally_merge(tally, &parts[p].tally);
-        if (study)
-            kp_study_merge(study, &parts[p].study);
+        for (size_t i = 0; i < outputs->count; i++)
+            kp_tally_merge(&outputs->tallies[i], &parts[p].tallies[i]);
+        if (outputs->study)
+            kp_study_merge(outputs->study, &parts[p].study);
         if (parts[p].error.code)
             ok = kp_fail(error, parts[p].error.code, "%s", parts[p].error.message);
+        free(parts[p].tallies);
     }
     free(parts);
     return ok;
+}
+
+bool kp_judge_whole(const kp_instance *instance, const kp_whole_outputs *outputs, kp_error *error)
+{
+    const kp_watcher *watcher = outputs->watcher;
+    kp_pace pace =
+        kp_pace_start(instance, outputs->tensor, instance->tensors[outputs->tensor].count);
+    if (watcher)
+        pace.show_from = 0;
+    while (kp_pace_next(&pace)) {
+        if (watcher)
+            watcher->running(watcher->closure, NULL);
+        if (!judge_step(instance, outputs, &pace, error))
+            return false;
+    }
+    return true;
 }

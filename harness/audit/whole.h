@@ -1,12 +1,22 @@
-/* Judges every element of an output that is in host memory, on all cores. */
+/* Judges every element of outputs that are in host memory, on all cores. */
 #ifndef HARNESS_AUDIT_WHOLE_H
 #define HARNESS_AUDIT_WHOLE_H
 
 #include "harness/audit/study.h"
-#include "harness/check/judge.h"
+#include "harness/timing/sampler.h"
 
-/* Adds to `tally`, and to `study` unless that is null. */
-bool kp_judge_whole(const kp_instance *instance, size_t tensor, const void *got, int poison,
-                    kp_tally *tally, kp_study *study, kp_error *error);
+/* One tensor, as each of `count` variants left it. */
+typedef struct {
+    size_t tensor;
+    void *const *got;
+    size_t count;
+    int poison;
+    kp_tally *tallies; /* one each, added to */
+    kp_study *study;   /* of the first; or null */
+    /* Or null. With one, progress is shown from the start, and not only once it proves slow. */
+    const kp_watcher *watcher;
+} kp_whole_outputs;
+
+bool kp_judge_whole(const kp_instance *instance, const kp_whole_outputs *outputs, kp_error *error);
 
 #endif

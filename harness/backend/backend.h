@@ -42,6 +42,8 @@ typedef struct {
 #define KP_OTHER_STREAM \
     "it works on another stream, out of the timer's sight: launch and copy on context->stream"
 
+struct kp_difference_search;
+
 typedef kp_status (*kp_launcher)(void *closure);
 
 /* The harness's own stream, and the two default streams. */
@@ -111,6 +113,8 @@ typedef struct {
     void (*gather)(void *to, const void *from, size_t element_bytes, const int64_t *indices,
                    int64_t count);
     void (*scan)(const void *data, kp_dtype dtype, int64_t count, uint8_t poison, kp_scan *scan);
+    /* Fills the keys of a search that difference.h describes. */
+    void (*rank_differences)(const struct kp_difference_search *search);
     void (*set_order)(kp_order order, uint64_t seed); /* null on a GPU */
     /* Waits for every stream. Returns the fault, or null. */
     const char *(*finish)(void);

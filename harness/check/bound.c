@@ -44,6 +44,12 @@ double kp_bound(const kp_rule *rule, const kp_truth *truth)
     return bound + kp_ulp(rule->dtype, fabs(truth->value) + bound) / 2;
 }
 
+bool kp_is_significant(const kp_rule *rule, double value)
+{
+    const kp_truth zero = kp_exact(0);
+    return fabs(value) > 2 * kp_bound(rule, &zero);
+}
+
 double kp_excess(const kp_rule *rule, const kp_truth *truth, double got)
 {
     if (truth->slack == HUGE_VAL)

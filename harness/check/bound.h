@@ -17,6 +17,9 @@ double kp_ulp(kp_dtype dtype, double value);
 /* How far a floating-point element may lie from the truth. */
 double kp_bound(const kp_rule *rule, const kp_truth *truth);
 
+/* Whether the storage type tells this value from zero, with room to spare. */
+bool kp_is_significant(const kp_rule *rule, double value);
+
 /* Its error over its bound: it passes at 1 or less. Never NaN or negative. */
 double kp_excess(const kp_rule *rule, const kp_truth *truth, double got);
 

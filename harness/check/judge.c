@@ -67,11 +67,9 @@ static void measure(kp_tally *tally, const kp_rule *rule, const kp_truth *truth,
         tally->error_squares += square(got - truth->value);
         tally->truth_squares += square(truth->value);
         if (!rule->exact) {
-            const kp_truth errorless = kp_exact(0);
             tally->most_value_over_bound =
                 fmax(tally->most_value_over_bound, fabs(truth->value) / kp_bound(rule, truth));
-            tally->significant =
-                tally->significant || fabs(truth->value) > 2 * kp_bound(rule, &errorless);
+            tally->significant = tally->significant || kp_is_significant(rule, truth->value);
         }
     } else if (!right) {
         tally->error_squares = (long double)NAN;
@@ -124,6 +122,8 @@ void kp_judge(kp_tally *tally, const kp_expected *expected, const void *got, int
         tally->unwritten +=
             poison != KP_NO_POISON && bits == kp_poison_bits(rule->dtype, (uint8_t)poison);
     }
+    if (*expected->blind_spot.text)
+        tally->blind_spot = expected->blind_spot;
     tally->compared += expected->count;
     tally->truth_squares += (long double)right_squares;
     tally->total_truth_squares += (long double)right_squares;
@@ -197,6 +197,28 @@ double kp_relative_error(const kp_findings *findings)
     return error;
 }
 
+static double sharpness_of(const kp_tally *tally)
+{
+    return tally->significant ? fmin(1 / tally->most_value_over_bound, FLT_MAX) : (double)NAN;
+}
+
+/* What gross error the output's bounds would admit; or null. The caller frees it. */
+static char *weakness_of(const kp_tally *tally, const char *name)
+{
+    const double gross = 0.1;
+    const double error = ratio_of_norms(tally->error_squares, tally->truth_squares);
+    if (sharpness_of(tally) >= 1)
+        return kp_format("zeros would pass for all of %s", name);
+    if (*tally->blind_spot.text)
+        return kp_format("zeros would pass in %s%s", name, tally->blind_spot.text);
+    if (sharpness_of(tally) >= gross)
+        return kp_format("a gain of %.0f%% would pass in %s", floor(100 * sharpness_of(tally)),
+                         name);
+    if (tally->significant && !tally->wrong && error >= gross)
+        return kp_format("%s passes with a relative error of %.2g", name, error);
+    return NULL;
+}
+
 cJSON *kp_findings_json(const kp_findings *findings, const kp_instance *instance)
 {
     double max_abs = 0;
@@ -204,16 +226,18 @@ cJSON *kp_findings_json(const kp_findings *findings, const kp_instance *instance
     double sharpness = (double)NAN;
     int64_t compared = 0;
     int64_t elements = 0;
+    char *weakness = NULL;
     for (size_t t = 0; t < instance->op->tensor_count; t++) {
         const kp_tally *tally = &findings->of[t];
         max_abs = fmax(max_abs, tally->max_abs);
         total =
             greater(total, ratio_of_norms(tally->total_error_squares, tally->total_truth_squares));
-        if (tally->significant)
-            sharpness = fmax(sharpness, fmin(1 / tally->most_value_over_bound, FLT_MAX));
+        sharpness = fmax(sharpness, sharpness_of(tally));
+        weakness = weakness ? weakness : weakness_of(tally, instance->op->tensors[t].name);
         compared += tally->compared;
         elements += instance->tensors[t].written ? instance->tensors[t].count : 0;
     }
+    compared = findings->exhaustive ? elements : compared;
     cJSON *error = cJSON_CreateObject();
     kp_json_set_figure(error, "worst", findings->of[kp_worst_tensor(findings)].worst);
     kp_json_set_figure(error, "max_abs", max_abs);
@@ -221,9 +245,13 @@ cJSON *kp_findings_json(const kp_findings *findings, const kp_instance *instance
     kp_json_set_figure(error, "total_rel_l2", total);
     cJSON_AddNumberToObject(error, "compared", (double)compared);
     cJSON_AddNumberToObject(error, "elements", (double)(elements > compared ? elements : compared));
+    if (compared < elements)
+        cJSON_AddNumberToObject(error, "peers", (double)findings->peers);
     cJSON_AddNumberToObject(error, "wrong", (double)kp_wrong_count(findings));
     kp_json_set_figure(error, "sharpness", sharpness);
-    /* All zeros is a gain error of 1. */
-    cJSON_AddBoolToObject(error, "weak", sharpness >= 1);
+    cJSON_AddBoolToObject(error, "weak", weakness != NULL);
+    if (weakness)
+        cJSON_AddStringToObject(error, "weakness", weakness);
+    free(weakness);
     return error;
 }

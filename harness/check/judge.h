@@ -19,9 +19,11 @@ typedef struct {
     double worst, max_abs;
     long double error_squares, truth_squares;
     long double total_error_squares, total_truth_squares;
-    double most_value_over_bound; /* the greatest |true| / bound: 1 over the least gain error that
-                                     would fail */
-    bool significant;             /* some true value is one that the storage type tells from zero */
+    /* The greatest |true| / bound: 1 over the least gain error that would fail. */
+    double most_value_over_bound;
+    bool significant;    /* some true value is one that the storage type tells from zero */
+    kp_brief blind_spot; /* as the sample's */
+    bool has_suspects;   /* some wrong elements were sought out, so their places show no pattern */
     kp_miss misses[KP_WORST_KEPT]; /* the worst first; right elements too, for want of others */
     size_t miss_count;
     /* Where the wrong ones lie. */
@@ -32,6 +34,8 @@ typedef struct {
 
 typedef struct {
     kp_tally of[KP_MAX_TENSORS];
+    int64_t peers;   /* other variants, whose whole outputs these were compared with */
+    bool exhaustive; /* every element of one launch went to the reference */
 } kp_findings;
 
 /* `got` holds the stored elements at expected->indices. Indices should rise from call to call. */

@@ -17,6 +17,9 @@ static char *describe_places(const kp_tally *tally, const kp_host_tensor *tensor
     const bool table = tensor->shape.rank > 1 && width > 1;
     const bool one_run = tally->right_before + tally->wrong + tally->right_after == tally->compared;
 
+    if (tally->has_suspects)
+        return first == last ? kp_format("element %lld, and perhaps others", first)
+                             : kp_format("from %lld to %lld, and perhaps others", first, last);
     if (tally->wrong == tally->compared)
         return kp_format("all of them");
     if (one_run && last == tensor->count - 1)

@@ -1,6 +1,6 @@
 #include "harness/check/second_inputs.h"
 
-static const size_t MAX_INPUT_BYTES = (size_t)256 << 20;
+#include "harness/support/buffer.h"
 
 bool kp_second_inputs_make(kp_second_inputs *second, const kp_instance *first,
                            const kp_values *values, kp_error *error)
@@ -9,7 +9,8 @@ bool kp_second_inputs_make(kp_second_inputs *second, const kp_instance *first,
     size_t bytes = 0;
     for (size_t t = 0; t < op->tensor_count; t++)
         bytes += first->tensors[t].read ? first->tensors[t].bytes : 0;
-    if (bytes == 0 || bytes > MAX_INPUT_BYTES)
+    /* A 16-bit input takes three times its size, and the first inputs are held too. */
+    if (bytes == 0 || bytes > kp_host_capacity() / 8)
         return true;
 
     /* The structure comes from the first seed, so that shapes and derived values are the same. */
@@ -32,8 +33,9 @@ void kp_second_inputs_free(kp_second_inputs *second)
     kp_instance_free(&second->instance);
 }
 
-/* Puts these inputs on the fixture, and exchanges its truths with the second's. */
-static void turn_to(kp_fixture *fixture, const kp_instance *instance, kp_second_inputs *second)
+/* Puts these inputs on the fixture, and swaps its samples with those that `second` holds. */
+static void switch_inputs(kp_fixture *fixture, const kp_instance *instance,
+                          kp_second_inputs *second)
 {
     for (size_t t = 0; t < KP_MAX_TENSORS; t++) {
         const kp_expected other = fixture->expected[t];
@@ -57,10 +59,10 @@ bool kp_second_inputs_check(kp_second_inputs *second, kp_trial *trial)
 
     kp_trial next = *trial;
     next.judged = false;
-    turn_to(fixture, &second->instance, second);
-    const bool stands = kp_trial_run(&next, KP_POISON_NAN, KP_FORWARD) && kp_trial_judge(&next, "");
-    turn_to(fixture, first, second);
-    if (stands)
+    switch_inputs(fixture, &second->instance, second);
+    const bool passes = kp_trial_run(&next, KP_POISON_NAN, KP_FORWARD) && kp_trial_judge(&next, "");
+    switch_inputs(fixture, first, second);
+    if (passes)
         return true;
     next.judged = true;
     *trial = next;

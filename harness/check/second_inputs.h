@@ -17,7 +17,7 @@ bool kp_second_inputs_make(kp_second_inputs *second, const kp_instance *first,
                            const kp_values *values, kp_error *error);
 void kp_second_inputs_free(kp_second_inputs *second);
 
-/* For a trial that has been checked. Returns whether it still stands; an empty second is passed. */
+/* For a trial that has been checked. Returns whether it still passes, as it does with none. */
 bool kp_second_inputs_check(kp_second_inputs *second, kp_trial *trial);
 
 #endif

@@ -4,6 +4,7 @@
 #include "harness/cli/shared_options.h"
 #include "harness/report/report.h"
 #include "harness/run/channel.h"
+#include "harness/run/plugin_rows.h"
 #include "harness/run/record.h"
 #include "harness/terminal/audit_table.h"
 #include "harness/terminal/table.h"
@@ -18,7 +19,7 @@ typedef struct {
     kp_baseline baseline;
     kp_strings words; /* the command as it was typed */
     const char *folder, *seed, *shard, *commit, *cache;
-    bool profile, verbose;
+    bool profile, verbose, allow_skipped;
 } invocation;
 
 static void add_options(kp_parser *parser, invocation *run)
@@ -43,6 +44,10 @@ static void add_options(kp_parser *parser, invocation *run)
               .help = "record this commit, not the working folder's", .text = &run->commit);
     KP_OPTION(parser, "verbose", .help = "show every row, with its kernels and tuning",
               .letter = 'v', .flag = &run->verbose);
+    KP_OPTION(parser, "exhaustive", .help = "send every element to the reference, not a sample",
+              .flag = &settings->exhaustive);
+    KP_OPTION(parser, "allow-skipped", .help = "exit 0 even if every row of a plugin is skipped",
+              .flag = &run->allow_skipped);
     kp_add_launch_options(parser, &run->session);
     KP_OPTION(parser, "min-samples", .value = "N", .help = "the fewest samples of a timed row (5)",
               .integer = &settings->timing.min_samples, .min = 1, .max = 1e5);
@@ -50,8 +55,11 @@ static void add_options(kp_parser *parser, invocation *run)
               .help = "seconds of sampling a row, past those (0.25)",
               .number = &settings->timing.max_seconds, .max = 1e4);
     kp_add_baseline_options(parser, &run->baseline);
-    if (settings->mode == KP_CHECK)
+    if (settings->mode == KP_CHECK) {
+        KP_OPTION(parser, "tune", .help = "check every knob setting, of built-in variants too",
+                  .flag = &settings->tune);
         return;
+    }
     KP_OPTION(parser, "cache", .value = "STATE",
               .help = "cold (L2 is emptied before each sample) or warm", .text = &run->cache,
               .choices = "cold|warm");
@@ -126,22 +134,21 @@ static void print(const invocation *run, const kp_results *results, const kp_str
     fflush(stdout);
 }
 
-static void conclude(const kp_results *results, kp_error *error)
+static void conclude(const invocation *run, const kp_results *results, kp_error *error)
 {
     if (kp_bad_rows(results))
         error->code = KP_EXIT_FAILED;
     /* One shard of a run may well hold nothing but refusals. */
-    else if (results->row_count && results->verdicts[KP_SKIP] == results->row_count &&
-             !kp_json_get(results->environment, "shard"))
-        kp_set_error(error, KP_EXIT_USAGE,
-                     "nothing was checked: every row was skipped, the first since %s",
-                     results->rows[0].reason);
+    else if (!run->selection.shards && !run->allow_skipped)
+        kp_check_skipped_rows(&run->session, results, error);
 }
 
 static void run_plan(invocation *run, const kp_plan *plan, kp_error *error)
 {
     kp_record record;
     kp_session_announce(&run->session);
+    if (!run->selection.shards)
+        kp_warn_of_unselected_plugins(&run->session, plan);
     kp_record_start(&record, &run->session, plan);
     if (!run->profile)
         kp_catch_interrupts();
@@ -154,11 +161,11 @@ static void run_plan(invocation *run, const kp_plan *plan, kp_error *error)
     if (kp_results_adopt(&results, kp_record_finish(&record, &provenance, complete), "the run",
                          &trouble) &&
         (complete || results.row_count > results.verdicts[KP_SKIP])) {
-        const bool settled =
+        const bool confirmed =
             complete && kp_baseline_confirm(&run->baseline, &record, &results, run->folder, error);
         print(run, &results, &record.failures);
-        if (save(run, &results, &trouble) && settled) {
-            conclude(&results, error);
+        if (save(run, &results, &trouble) && confirmed) {
+            conclude(run, &results, error);
             kp_baseline_conclude(&run->baseline, &results, error);
         }
     }

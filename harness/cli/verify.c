@@ -32,12 +32,13 @@ static void print_verdict(const kp_instance *instance, size_t t, const kp_findin
 {
     const kp_tally *tally = &findings->of[t];
     cJSON *figures = kp_findings_json(findings, instance);
-    kp_print_line(stdout, "%s: %s. worst/bound %.3g, total error %s, %lld elements, sharpness %s%s",
+    kp_print_line(stdout, "%s: %s. worst/bound %.3g, total error %s, %lld elements, sharpness %s",
                   instance->op->tensors[t].name, tally->wrong ? "fail" : "pass", tally->worst,
                   kp_cell("%.1e", kp_json_number(figures, "total_rel_l2")).text,
                   (long long)tally->compared,
-                  kp_cell("%.1e", kp_json_number(figures, "sharpness")).text,
-                  kp_json_flag(figures, "weak") ? " (weak: zeros would pass)" : "");
+                  kp_cell("%.1e", kp_json_number(figures, "sharpness")).text);
+    if (kp_json_flag(figures, "weak"))
+        kp_print_line(stdout, "  weak: %s", kp_json_text(figures, "weakness", ""));
     cJSON_Delete(figures);
     if (tally->wrong) {
         char *wrong = kp_describe_wrong(findings, instance);
@@ -58,10 +59,17 @@ static bool judge_output(const kp_instance *instance, size_t t, const kp_source 
 {
     void *got = kp_buffer(instance->tensors[t].bytes);
     kp_findings findings = {0};
+    kp_expected sample = {0};
+    const kp_whole_outputs output = {t, &got, 1, KP_NO_POISON, &findings.of[t], NULL, NULL};
     const bool ok =
         (got || kp_fail(error, KP_EXIT_MACHINE, "the host has no room for %s", source->path)) &&
         read_output(instance, t, source, got, error) &&
-        kp_judge_whole(instance, t, got, KP_NO_POISON, &findings.of[t], NULL, error);
+        kp_expect_sample(&sample, instance, t, error) &&
+        (sample.count == instance->tensors[t].count || kp_judge_whole(instance, &output, error));
+    if (ok && sample.count == instance->tensors[t].count)
+        kp_judge(&findings.of[t], &sample, got, KP_NO_POISON);
+    findings.of[t].blind_spot = sample.blind_spot;
+    kp_expected_free(&sample);
     if (ok)
         print_verdict(instance, t, &findings);
     *wrong = *wrong || findings.of[t].wrong > 0;

@@ -2,6 +2,7 @@
 #include "harness/report/sections.h"
 
 #include "harness/format/units.h"
+#include "harness/results/coverage.h"
 #include "harness/results/impossible.h"
 
 #include <math.h>
@@ -46,14 +47,19 @@ static void write_time_cells(FILE *out, const kp_row *row)
 static char *remarks(const kp_row *row)
 {
     const cJSON *time = kp_json_get(row->json, "time");
-    const cJSON *error = kp_json_get(row->json, "error");
     char *text = NULL;
     if (kp_json_text(row->json, "defect", NULL))
         kp_append(&text, "%s: ", kp_json_text(row->json, "defect", ""));
     if (*row->reason)
         kp_append(&text, "%s%s ", row->reason, kp_ends_with(row->reason, ".") ? "" : ".");
-    if (kp_json_flag(error, "weak"))
-        kp_append(&text, "The check is weak on this input. ");
+    char *weakness = kp_weakness_text(row);
+    char *sample = kp_sample_text(row);
+    if (weakness)
+        kp_append(&text, "The check is weak on this input: %s. ", weakness);
+    if (sample)
+        kp_append(&text, "%s. ", sample);
+    free(weakness);
+    free(sample);
     if (kp_json_number(time, "throttled") > 0)
         kp_append(&text, "Throttled samples: %g. ", kp_json_number(time, "throttled"));
     if (cJSON_IsFalse(kp_json_get(time, "held")))

@@ -52,17 +52,26 @@ bool kp_send_json(int socket, cJSON *message)
     return sent;
 }
 
-kp_reception kp_receive(int socket, void *data, size_t bytes, double deadline)
+kp_reception kp_await(int socket, double deadline)
 {
-    for (char *next = data; bytes;) {
+    for (;;) {
         struct pollfd wanted = {.fd = socket, .events = POLLIN};
         const int ready = interrupted ? 0 : poll(&wanted, 1, POLL_MILLISECONDS);
         if (interrupted)
             return KP_INTERRUPTED;
+        if (ready > 0)
+            return KP_RECEIVED;
         if (ready == 0 && kp_now() > deadline)
             return KP_TIMED_OUT;
-        if (ready <= 0)
-            continue;
+    }
+}
+
+kp_reception kp_receive(int socket, void *data, size_t bytes, double deadline)
+{
+    for (char *next = data; bytes;) {
+        const kp_reception reception = kp_await(socket, deadline);
+        if (reception != KP_RECEIVED)
+            return reception;
         const ssize_t got = recv(socket, next, bytes, 0);
         if (got <= 0)
             return KP_CLOSED;

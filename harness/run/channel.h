@@ -31,6 +31,8 @@ bool kp_send_json(int socket, cJSON *message);
 /* `deadline` is on kp_now's clock, and may be infinite. */
 kp_reception kp_receive(int socket, void *data, size_t bytes, double deadline);
 kp_reception kp_receive_json(int socket, cJSON **message, double deadline);
+/* Waits until there is something to receive, and leaves it there. */
+kp_reception kp_await(int socket, double deadline);
 
 /* From now on SIGINT, SIGTERM and SIGHUP end any wait with KP_INTERRUPTED, and no longer the
  * program; a second one does. */

@@ -3,7 +3,10 @@
 #include "harness/audit/audit.h"
 #include "harness/audit/sweep.h"
 #include "harness/check/second_inputs.h"
+#include "harness/run/cross_check.h"
+#include "harness/run/exhaustive.h"
 #include "harness/run/knobs.h"
+#include "harness/run/many_rows.h"
 #include "harness/support/buffer.h"
 #include "harness/support/memory.h"
 #include "harness/timing/fresh_inputs.h"
@@ -11,12 +14,15 @@
 
 #include <stdlib.h>
 
+/* Of a plugin's variant, in `check` without --tune. */
+enum { MOST_CHECKED_SETTINGS = 32 };
+
 typedef struct {
     kp_trial trial;
     kp_setting *settings;
     size_t setting_count;
     cJSON *tuning, *audit;
-} entrant;
+} variant_run;
 
 typedef struct {
     const kp_executor *executor;
@@ -25,9 +31,12 @@ typedef struct {
     kp_instance instance;
     kp_fixture fixture;
     kp_second_inputs second;
-    entrant *entrants; /* those that take the case */
-    size_t count;
+    /* The `count` selected ones that take the case; then others, to compare outputs with. */
+    variant_run *variants;
+    size_t count, others;
     size_t most_workspace;
+    bool sampled;       /* some output has more elements than its sample */
+    char *compare_room; /* under a sanitizer; else it follows the workspace */
 } execution;
 
 static void announce(const execution *x, const kp_impl *impl)
@@ -35,17 +44,17 @@ static void announce(const execution *x, const kp_impl *impl)
     x->executor->watcher.running(x->executor->watcher.closure, impl);
 }
 
-static void report(const execution *x, entrant *e, cJSON *time)
+static void report(const execution *x, variant_run *v, cJSON *time)
 {
-    cJSON *outcome = kp_trial_json(&e->trial, &x->instance);
+    cJSON *outcome = kp_trial_json(&v->trial, &x->instance);
     if (time)
         kp_json_set(outcome, "time", time);
-    if (e->tuning)
-        kp_json_set(outcome, "tuning", e->tuning);
-    if (e->audit)
-        kp_json_set(outcome, "audit", e->audit);
-    e->tuning = e->audit = NULL;
-    x->executor->report(x->executor->watcher.closure, e->trial.impl, outcome);
+    if (v->tuning)
+        kp_json_set(outcome, "tuning", v->tuning);
+    if (v->audit)
+        kp_json_set(outcome, "audit", v->audit);
+    v->tuning = v->audit = NULL;
+    x->executor->report(x->executor->watcher.closure, v->trial.impl, outcome);
 }
 
 static bool is_timed(const execution *x)
@@ -53,75 +62,198 @@ static bool is_timed(const execution *x)
     return kp_is_timed(x->executor->settings) && !x->job->sweep;
 }
 
-static bool has_second_inputs(const execution *x)
+static bool has_files(const execution *x)
 {
-    return x->executor->settings->mode == KP_CHECK && !x->executor->names->inputs.count &&
-           x->instance.op->cases[x->job->use_case].uses & KP_SMOKE;
+    return x->executor->names->inputs.count && !x->job->generated;
 }
 
-static void enter(execution *x, const kp_impl *impl)
+/* The emulator takes long over so many rows, and the other cases try its other orders. */
+static bool has_one_launch(const execution *x)
 {
-    const kp_executor *executor = x->executor;
-    entrant *e = &x->entrants[x->count];
+    return x->job->many_rows && !x->executor->backend->gpu;
+}
+
+static bool has_second_inputs(const execution *x)
+{
+    bool worth_it = !has_one_launch(x);
+    for (size_t i = 0; i < x->count; i++)
+        worth_it = worth_it || kp_is_from_plugin(x->variants[i].trial.impl);
+    return x->executor->settings->mode == KP_CHECK && !has_files(x) && worth_it;
+}
+
+static size_t list_settings(const execution *x, const kp_impl *impl, kp_setting *settings)
+{
+    const kp_job *job = x->job;
+    const kp_settings *run = x->executor->settings;
+    if (job->setting_count) {
+        memcpy(settings, job->settings, sizeof job->settings);
+        return job->setting_count;
+    }
     kp_setting fixed;
     kp_error unused; /* the selection has been checked */
-    kp_fixed_knobs(x->instance.op, impl, &executor->names->knobs, fixed.of, &unused);
-    e->settings = kp_alloc(KP_MAX_SETTINGS, sizeof *e->settings);
-    e->setting_count = kp_list_settings(impl, &fixed, executor->settings->seed, e->settings);
-    if (!executor->settings->tune || !is_timed(x))
-        e->setting_count = 1;
+    kp_fixed_knobs(x->instance.op, impl, &x->executor->names->knobs, fixed.of, &unused);
+    const size_t count = kp_list_settings(impl, &fixed, run->seed, settings);
+    if (run->tune && (is_timed(x) || run->mode == KP_CHECK))
+        return count;
+    if (run->mode != KP_CHECK || !kp_is_from_plugin(impl) || has_one_launch(x))
+        return 1;
+    return count < MOST_CHECKED_SETTINGS ? count : MOST_CHECKED_SETTINGS;
+}
+
+static void add_variant(execution *x, const kp_impl *impl)
+{
+    variant_run *v = &x->variants[x->count];
+    v->settings = kp_alloc(KP_MAX_SETTINGS, sizeof *v->settings);
+    v->setting_count = list_settings(x, impl, v->settings);
 
     announce(x, impl);
-    /* The default comes last, so that its trial is the one that stays. */
-    for (size_t i = e->setting_count; i-- > 0;) {
-        kp_trial_start(&e->trial, impl, e->settings[i].of, executor->backend, &x->instance);
-        if (e->trial.workspace_bytes > x->most_workspace)
-            x->most_workspace = e->trial.workspace_bytes;
+    /* The first setting comes last, so that its trial is the one that stays. A job's own settings
+     * are equals, so there it is the first that takes the case. */
+    for (size_t i = v->setting_count; i-- > 0;) {
+        kp_trial trial;
+        kp_trial_start(&trial, impl, v->settings[i].of, x->executor->backend, &x->instance);
+        if (trial.verdict != KP_SKIP || !x->job->setting_count || i + 1 == v->setting_count)
+            v->trial = trial;
+        if (trial.workspace_bytes > x->most_workspace)
+            x->most_workspace = trial.workspace_bytes;
     }
-    e->trial.fixture = &x->fixture;
-    if (e->trial.verdict != KP_SKIP) {
+    v->trial.fixture = &x->fixture;
+    if (v->trial.verdict != KP_SKIP) {
         x->count++;
         return;
     }
-    report(x, e, NULL);
-    free(e->settings);
+    report(x, v, NULL);
+    free(v->settings);
+    v->settings = NULL;
 }
 
-static bool set_up(execution *x, kp_error *error)
+/* How far past the start of the workspace, and of its guard band, the copy of the outputs lies. */
+static size_t copy_offset(const execution *x, size_t workspace_bytes)
+{
+    return (workspace_bytes + x->executor->backend->guard_bytes + 255) / 256 * 256;
+}
+
+static bool has_room_to_compare(const execution *x, size_t workspace_bytes)
+{
+    kp_error ignored;
+    return kp_buffers_fits(x->executor->backend, &x->instance,
+                           copy_offset(x, workspace_bytes) + kp_cross_check_bytes(&x->instance),
+                           &ignored);
+}
+
+static bool is_cross_checked(const execution *x)
+{
+    return x->sampled && !x->executor->settings->exhaustive && x->instance.op->variant_count > 1 &&
+           has_room_to_compare(x, x->most_workspace);
+}
+
+/* The baselines, which are the slowest, come last. */
+static void add_unselected(execution *x)
+{
+    const kp_op *op = x->instance.op;
+    for (size_t i = op->variant_count; i-- > 0;) {
+        if (x->job->variants[i] || x->job->lost[i])
+            continue;
+        kp_trial *trial = &x->variants[x->count + x->others].trial;
+        kp_setting usual = {0};
+        kp_default_knobs(&op->variants[i], usual.of);
+        announce(x, &op->variants[i]);
+        kp_trial_start(trial, &op->variants[i], usual.of, x->executor->backend, &x->instance);
+        trial->fixture = &x->fixture;
+        if (trial->verdict == KP_SKIP || !has_room_to_compare(x, trial->workspace_bytes))
+            continue;
+        x->others++;
+        if (trial->workspace_bytes > x->most_workspace)
+            x->most_workspace = trial->workspace_bytes;
+    }
+    announce(x, NULL);
+}
+
+/* The case gives no rows. */
+static bool omit(execution *x)
+{
+    const kp_op *op = &x->executor->catalog->ops[x->job->op];
+    for (size_t i = 0; i < op->variant_count; i++) {
+        if (!x->job->variants[i])
+            continue;
+        cJSON *outcome = cJSON_CreateObject();
+        cJSON_AddTrueToObject(outcome, "omitted");
+        x->executor->report(x->executor->watcher.closure, &op->variants[i], outcome);
+    }
+    return true;
+}
+
+/* A derived case is filled at once, as its work may depend on its inputs. */
+static bool make_instance(execution *x, bool *suits, kp_error *error)
 {
     const kp_executor *executor = x->executor;
-    const kp_backend *backend = executor->backend;
     const kp_op *op = &executor->catalog->ops[x->job->op];
-    if (!kp_sources_open(&x->sources, op, &executor->names->inputs, error) ||
-        !kp_instance_shape(&x->instance, op, &x->job->values, &x->sources, executor->settings->seed,
-                           error))
-        return false;
-    for (size_t v = 0; v < op->variant_count; v++)
-        if (x->job->variants[v])
-            enter(x, &op->variants[v]);
-    announce(x, NULL);
-    if (x->count == 0)
-        return true;
+    const kp_strings none = {0};
+    const bool ok =
+        kp_sources_open(&x->sources, op, has_files(x) ? &executor->names->inputs : &none, error) &&
+        kp_instance_shape(&x->instance, op, &x->job->values, &x->sources, executor->settings->seed,
+                          error);
+    *suits =
+        !x->job->many_rows || (ok && kp_many_rows_suits(x->job, &x->instance, executor->backend) &&
+                               kp_instance_fill(&x->instance, &x->sources, error) &&
+                               kp_many_rows_is_cheap(&x->instance, executor->backend));
+    return ok;
+}
 
-    x->fixture.buffers = (kp_buffers){.backend = backend,
-                                      .instance = &x->instance,
-                                      .misaligned = op->cases[x->job->use_case].misaligned,
-                                      .exact = executor->settings->sanitizer};
-    if (!kp_buffers_fits(backend, &x->instance, x->most_workspace, error) ||
-        !kp_instance_fill(&x->instance, &x->sources, error) ||
-        !kp_buffers_open(&x->fixture.buffers, x->most_workspace, error))
-        return false;
-    const bool sampled = executor->settings->mode != KP_EVAL && !x->job->sweep;
-    for (size_t t = 0; sampled && t < op->tensor_count; t++)
-        if (x->instance.tensors[t].written &&
-            !kp_expect_sample(&x->fixture.expected[t], &x->instance, t, error))
+static bool take_samples(execution *x, kp_error *error)
+{
+    const kp_mode mode = x->executor->settings->mode;
+    for (size_t t = 0; mode != KP_EVAL && !x->job->sweep && t < KP_MAX_TENSORS; t++) {
+        const kp_host_tensor *tensor = &x->instance.tensors[t];
+        if (!tensor->written)
+            continue;
+        if (!kp_expect_sample(&x->fixture.expected[t], &x->instance, t, error))
             return false;
-    if (has_second_inputs(x) &&
-        !kp_second_inputs_make(&x->second, &x->instance, &x->job->values, error))
+        x->sampled |= mode != KP_PROFILE && x->fixture.expected[t].count < tensor->count;
+    }
+    return !has_second_inputs(x) ||
+           kp_second_inputs_make(&x->second, &x->instance, &x->job->values, error);
+}
+
+static bool open_buffers(execution *x, kp_error *error)
+{
+    const kp_backend *backend = x->executor->backend;
+    kp_buffers *buffers = &x->fixture.buffers;
+    *buffers = (kp_buffers){.backend = backend,
+                            .instance = &x->instance,
+                            .misaligned = x->instance.op->cases[x->job->use_case].misaligned,
+                            .exact = x->executor->settings->sanitizer};
+    size_t room = x->most_workspace;
+    if (is_cross_checked(x)) {
+        add_unselected(x);
+        room = copy_offset(x, x->most_workspace) + kp_cross_check_bytes(&x->instance);
+        if (buffers->exact)
+            x->compare_room = kp_allocated(backend->allocate(kp_cross_check_bytes(&x->instance)));
+    }
+    if (!kp_buffers_open(buffers, room, error))
         return false;
     const char *fault = backend->finish();
     return !fault ||
            kp_fail(error, KP_EXIT_MACHINE, "the GPU failed before any variant ran: %s", fault);
+}
+
+static bool set_up(execution *x, kp_error *error)
+{
+    bool suits = true;
+    const bool made = make_instance(x, &suits, error);
+    if (!suits)
+        return omit(x);
+    if (!made)
+        return false;
+    const kp_op *op = x->instance.op;
+    for (size_t i = 0; i < op->variant_count; i++)
+        if (x->job->variants[i])
+            add_variant(x, &op->variants[i]);
+    announce(x, NULL);
+    return x->count == 0 ||
+           (kp_buffers_fits(x->executor->backend, &x->instance, x->most_workspace, error) &&
+            (x->job->many_rows || kp_instance_fill(&x->instance, &x->sources, error)) &&
+            take_samples(x, error) && open_buffers(x, error));
 }
 
 static bool write_outputs(const execution *x, kp_error *error)
@@ -154,40 +286,63 @@ static bool try_fresh_inputs(const execution *x, kp_timing *timings, size_t coun
 static void check_for_cache(execution *x, kp_trial *trial)
 {
     if (x->executor->settings->mode == KP_CHECK && x->executor->backend->gpu &&
-        x->instance.op->cases[x->job->use_case].uses & KP_SMOKE &&
+        x->instance.op->cases[x->job->use_case].uses & KP_SMOKE && !x->job->many_rows &&
         try_fresh_inputs(x, &(kp_timing){.trial = trial}, 1))
         kp_buffers_upload(&x->fixture.buffers);
 }
 
+/* One launch under each other setting. The first that is wrong becomes the row. */
+static void check_other_settings(const execution *x, variant_run *v)
+{
+    const kp_backend *backend = x->executor->backend;
+    for (size_t i = 0; i < v->setting_count && kp_trial_still_passes(&v->trial); i++) {
+        if (memcmp(v->settings[i].of, v->trial.knobs, sizeof v->trial.knobs) == 0)
+            continue;
+        kp_trial other;
+        announce(x, v->trial.impl);
+        kp_trial_start(&other, v->trial.impl, v->settings[i].of, backend, &x->instance);
+        other.fixture = v->trial.fixture;
+        other.stream = v->trial.stream;
+        if (other.verdict != KP_SKIP && kp_trial_run(&other, KP_POISON_NAN, KP_SHUFFLED))
+            kp_trial_judge(&other, "");
+        if (!kp_verdict_is_bad(other.verdict))
+            continue;
+        kp_trial_free(&v->trial);
+        v->trial = other;
+    }
+}
+
 /* Everything that a variant does alone. */
-static bool try_alone(execution *x, entrant *e, kp_error *error)
+static bool try_alone(execution *x, variant_run *v, kp_error *error)
 {
     const kp_settings *settings = x->executor->settings;
     const kp_watcher *watcher = &x->executor->watcher;
-    kp_trial *trial = &e->trial;
+    kp_trial *trial = &v->trial;
     if (settings->mode == KP_EVAL)
         return !kp_trial_run(trial, KP_POISON_NAN, KP_FORWARD) || write_outputs(x, error);
     if (x->job->sweep)
-        return kp_sweep(trial, &x->instance, watcher, &e->audit, error);
-    if (settings->mode == KP_PROFILE) {
-        if (kp_trial_run(trial, KP_POISON_NAN, KP_FORWARD))
-            kp_trial_judge(trial, "");
+        return kp_sweep(trial, &x->instance, watcher, &v->audit, error);
+    if (settings->mode == KP_PROFILE || has_one_launch(x)) {
+        if (kp_trial_run(trial, KP_POISON_NAN, KP_FORWARD) && kp_trial_judge(trial, ""))
+            kp_second_inputs_check(&x->second, trial);
         return true;
     }
 
-    const bool stands = kp_trial_check(trial) && kp_second_inputs_check(&x->second, trial);
+    const bool passes = kp_trial_check(trial) && kp_second_inputs_check(&x->second, trial);
     if (settings->mode == KP_AUDIT && trial->judged && trial->verdict != KP_CRASH)
-        e->audit = kp_audit(trial, watcher);
-    if (stands)
+        v->audit = kp_audit(trial, watcher);
+    if (passes && settings->mode == KP_CHECK)
+        check_other_settings(x, v);
+    if (kp_trial_still_passes(trial))
         check_for_cache(x, trial);
-    if (!stands || !is_timed(x))
+    if (!passes || !is_timed(x))
         return true;
     if (x->job->optional && trial->seconds > settings->timeout / KP_ROUNDS)
         kp_trial_end(trial, KP_SKIP,
                      "a launch takes %.3g s on this GPU: raise --timeout to time it",
                      trial->seconds);
-    else if (e->setting_count > 1)
-        e->tuning = kp_tune(trial, e->settings, e->setting_count, &settings->timing,
+    else if (v->setting_count > 1)
+        v->tuning = kp_tune(trial, v->settings, v->setting_count, &settings->timing,
                             settings->tune_seconds, watcher);
     return true;
 }
@@ -196,13 +351,13 @@ static void time_together(execution *x)
 {
     const kp_executor *executor = x->executor;
     kp_timing timings[KP_MAX_VARIANTS];
-    entrant *timed[KP_MAX_VARIANTS];
+    variant_run *timed[KP_MAX_VARIANTS];
     size_t count = 0;
-    for (entrant *e = x->entrants; e < x->entrants + x->count; e++) {
-        if (!kp_trial_still_passes(&e->trial))
+    for (variant_run *v = x->variants; v < x->variants + x->count; v++) {
+        if (!kp_trial_still_passes(&v->trial))
             continue;
-        timings[count] = (kp_timing){.trial = &e->trial};
-        timed[count++] = e;
+        timings[count] = (kp_timing){.trial = &v->trial};
+        timed[count++] = v;
     }
     kp_range_push(executor->backend, "time");
     const bool finished =
@@ -222,18 +377,53 @@ static void time_together(execution *x)
     }
 }
 
-static bool run_entrants(execution *x, kp_error *error)
+/* For the variants that still pass, the elements outside the samples. */
+static bool check_whole_outputs(execution *x, bool *crashed, kp_error *error)
+{
+    const kp_watcher *watcher = &x->executor->watcher;
+    variant_run *passing[KP_MAX_VARIANTS];
+    kp_trial *trials[KP_MAX_VARIANTS];
+    size_t count = 0;
+    for (variant_run *v = x->variants; v < x->variants + x->count + x->others; v++) {
+        passing[count] = v;
+        trials[count] = &v->trial;
+        count += kp_trial_still_passes(&v->trial);
+    }
+    const size_t selected = count - x->others;
+    bool ok = true;
+    if (x->executor->settings->exhaustive)
+        ok = kp_check_exhaustively(trials, count, watcher, error);
+    else if (is_cross_checked(x))
+        ok = kp_cross_check(trials, count, selected,
+                            x->compare_room
+                                ? x->compare_room
+                                : x->fixture.buffers.workspace + copy_offset(x, x->most_workspace),
+                            watcher, error);
+
+    for (size_t i = 0; i < count; i++)
+        *crashed = *crashed || trials[i]->verdict == KP_CRASH;
+    for (size_t i = 0; ok && i < count; i++) {
+        const bool finished = i < selected && !(is_timed(x) && kp_trial_still_passes(trials[i]));
+        if (*crashed ? trials[i]->verdict == KP_CRASH : finished)
+            report(x, passing[i], NULL);
+    }
+    return ok;
+}
+
+static bool run_variants(execution *x, kp_error *error)
 {
     bool ok = true;
     bool crashed = false;
     kp_range_push(x->executor->backend, "check");
-    for (entrant *e = x->entrants; ok && !crashed && e < x->entrants + x->count; e++) {
-        announce(x, e->trial.impl);
-        ok = try_alone(x, e, error);
-        crashed = e->trial.verdict == KP_CRASH;
-        if (ok && !(is_timed(x) && kp_trial_still_passes(&e->trial)))
-            report(x, e, NULL);
+    for (variant_run *v = x->variants; ok && !crashed && v < x->variants + x->count; v++) {
+        announce(x, v->trial.impl);
+        ok = try_alone(x, v, error);
+        crashed = v->trial.verdict == KP_CRASH;
+        if (ok && !((is_timed(x) || x->sampled) && kp_trial_still_passes(&v->trial)))
+            report(x, v, NULL);
     }
+    if (ok && !crashed && x->sampled)
+        ok = check_whole_outputs(x, &crashed, error);
     kp_range_pop(x->executor->backend);
     if (ok && !crashed && is_timed(x))
         time_together(x);
@@ -244,7 +434,7 @@ bool kp_execute(const kp_executor *executor, const kp_job *job, kp_error *error)
 {
     const kp_op *op = &executor->catalog->ops[job->op];
     execution x = {.executor = executor, .job = job};
-    x.entrants = kp_alloc(op->variant_count, sizeof *x.entrants);
+    x.variants = kp_alloc(op->variant_count, sizeof *x.variants);
 
     char *range = kp_format("%s:%s", op->about.name, op->cases[job->use_case].name);
     kp_range_push(executor->backend, range);
@@ -252,16 +442,18 @@ bool kp_execute(const kp_executor *executor, const kp_job *job, kp_error *error)
     kp_range_push(executor->backend, "inputs");
     bool ok = set_up(&x, error);
     kp_range_pop(executor->backend);
-    ok = ok && run_entrants(&x, error);
+    ok = ok && run_variants(&x, error);
     kp_range_pop(executor->backend);
 
     for (size_t i = 0; i < x.count; i++) {
-        kp_trial_free(&x.entrants[i].trial);
-        free(x.entrants[i].settings);
-        cJSON_Delete(x.entrants[i].tuning);
-        cJSON_Delete(x.entrants[i].audit);
+        kp_trial_free(&x.variants[i].trial);
+        free(x.variants[i].settings);
+        cJSON_Delete(x.variants[i].tuning);
+        cJSON_Delete(x.variants[i].audit);
     }
-    free(x.entrants);
+    free(x.variants);
+    if (x.compare_room)
+        executor->backend->release(x.compare_room);
     for (size_t t = 0; t < KP_MAX_TENSORS; t++)
         kp_expected_free(&x.fixture.expected[t]);
     kp_buffers_close(&x.fixture.buffers);

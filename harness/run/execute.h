@@ -12,7 +12,8 @@ typedef struct {
     const cJSON *environment;
     /* `running` is also told null, when no variant's code is about to run. */
     kp_watcher watcher;
-    /* Takes a variant's outcome: the members of its row but for those that identify it. */
+    /* Takes a variant's outcome: the members of its row but for those that identify it. A variant
+     * that is not selected has one only if it crashes. */
     void (*report)(void *closure, const kp_impl *impl, cJSON *outcome);
 } kp_executor;
 

@@ -1,6 +1,7 @@
 #include "harness/run/filter.h"
 
 #include "harness/run/knobs.h"
+#include "harness/run/many_rows.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -60,6 +61,8 @@ static void add_names(const kp_op *op, const kp_selection *selection, name_kind 
 {
     for (size_t i = 0; kind == CASE && i < op->case_count; i++)
         kp_strings_add_once(names, op->cases[i].name);
+    if (kind == CASE)
+        kp_strings_add_once(names, KP_MANY_ROWS);
     for (size_t i = 0; kind == PARAMETER && i < op->param_count; i++)
         kp_strings_add_once(names, op->params[i].name);
     for (size_t i = 0; kind == TENSOR && i < op->tensor_count; i++)

@@ -4,7 +4,7 @@
 #define HARNESS_RUN_JOB_H
 
 #include "harness/catalog/args.h"
-#include "harness/timing/sampler.h"
+#include "harness/timing/tune.h"
 
 typedef enum {
     KP_CHECK,   /* judge */
@@ -21,6 +21,7 @@ typedef struct {
     uint64_t seed;
     double timeout; /* seconds, for one stretch of a variant's launches */
     bool sanitizer;
+    bool exhaustive;
     kp_timing_plan timing;
     bool tune;
     double tune_seconds; /* for one row */
@@ -32,13 +33,27 @@ static inline bool kp_is_timed(const kp_settings *settings)
            (settings->mode == KP_RUN || settings->mode == KP_AUDIT);
 }
 
+enum { KP_JOB_SETTINGS = 6 };
+
 typedef struct {
     size_t op, use_case; /* positions in the catalog, and in the operation's cases */
     kp_values values;
     bool variants[KP_MAX_VARIANTS];
     bool optional; /* a suite's own case: skipped, not refused, if it is too much for the machine */
     bool sweep;    /* an audit of every bit pattern of the input */
+    bool many_rows; /* derived from a smoke case; if it does not suit, its outcomes are "omitted" */
+    size_t rows_param;
+    bool generated;                       /* the user's files are not its inputs */
+    bool quiet;                           /* what a variant prints is dropped */
+    kp_setting settings[KP_JOB_SETTINGS]; /* if it has any, these are checked and no others */
+    size_t setting_count;
+    bool lost[KP_MAX_VARIANTS]; /* have crashed or hung, so nothing is compared with them */
 } kp_job;
+
+static inline bool kp_is_from_plugin(const kp_impl *impl)
+{
+    return impl->origin != &kp_plugin_entry_point;
+}
 
 /* What the user gave by name. */
 typedef struct {

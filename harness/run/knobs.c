@@ -38,3 +38,12 @@ bool kp_fixed_knobs(const kp_op *op, const kp_impl *impl, const kp_strings *pair
     }
     return ok;
 }
+
+kp_setting kp_setting_of(const kp_impl *impl, const cJSON *knobs)
+{
+    kp_setting setting = {0};
+    for (size_t k = 0; k < impl->knob_count; k++)
+        setting.of[k] =
+            (int32_t)kp_json_integer(knobs, impl->knobs[k].name, impl->knobs[k].values[0]);
+    return setting;
+}

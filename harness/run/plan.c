@@ -2,6 +2,7 @@
 
 #include "harness/audit/sweep.h"
 #include "harness/run/expand.h"
+#include "harness/run/many_rows.h"
 #include "harness/support/digest.h"
 #include "harness/support/memory.h"
 #include "harness/tensors/infer.h"
@@ -110,7 +111,29 @@ static void add_sweep(const planner *p, const kp_job *job)
         add_job(p, &sweep);
 }
 
-static bool plan_case(planner *p, size_t c, kp_error *error)
+/* A plugin is what the user came to check, and may refuse the first of a smoke case's combinations.
+ * The built-in variants take only that one, and only what is quick on this back end. */
+static void add_many_rows(const planner *p, const kp_job *smoke, size_t combination)
+{
+    enum { PLUGIN_COMBINATIONS = 4 };
+    static const int64_t per_block[] = {1, 256, 1024};
+    const kp_op *op = p->op;
+    const size_t sizes = is_suite(p, "smoke") ? 1 : KP_COUNT(per_block);
+    const bool on_gpu = kp_backend_type_of(p->settings->backend)->on_gpu;
+    for (size_t i = 0; smoke->optional && combination < PLUGIN_COMBINATIONS && i < sizes; i++)
+        for (size_t param = 0; param < op->param_count; param++) {
+            const bool quick =
+                on_gpu ? i < 2 : i == 0 && !op->ragged && (int)param == kp_first_size(op);
+            kp_job job = *smoke;
+            for (size_t v = 0; v < op->variant_count && (combination > 0 || !quick); v++)
+                job.variants[v] = job.variants[v] && kp_is_from_plugin(&op->variants[v]);
+            if (memchr(job.variants, true, sizeof job.variants) &&
+                kp_many_rows_job(&job, op, param, per_block[i], on_gpu))
+                add_job(p, &job);
+        }
+}
+
+static bool plan_case(planner *p, size_t c, bool many_rows, kp_error *error)
 {
     const kp_op *op = p->op;
     const kp_strings *sets = &p->selection->sets;
@@ -138,8 +161,10 @@ static bool plan_case(planner *p, size_t c, kp_error *error)
         kp_error misfit;
         if (!select_variants(p, kp_axes_pick(&axes, op, i, &job.values), &job))
             continue;
-        if (kp_infer_values(op, &p->sources, NULL, fixed, p->settings->seed, &job.values,
-                            &misfit)) {
+        if (many_rows) {
+            add_many_rows(p, &job, i);
+        } else if (kp_infer_values(op, &p->sources, NULL, fixed, p->settings->seed, &job.values,
+                                   &misfit)) {
             add_job(p, &job);
             add_sweep(p, &job);
         } else if (!p->misfit.code) {
@@ -166,7 +191,13 @@ static bool plan_op(planner *p, kp_error *error)
     for (size_t c = 0; ok && c < op->case_count; c++)
         if (op->cases[c].uses & uses && kp_matches(&p->selection->cases, op->cases[c].name) &&
             !is_shadowed(p, &op->cases[c], uses))
-            ok = plan_case(p, c, error);
+            ok = plan_case(p, c, false, error);
+    size_t smoke = 0;
+    while (smoke < op->case_count && !(op->cases[smoke].uses & KP_SMOKE))
+        smoke++;
+    if (ok && p->settings->mode == KP_CHECK && smoke < op->case_count &&
+        kp_matches(&p->selection->cases, KP_MANY_ROWS))
+        ok = plan_case(p, smoke, true, error);
     if (ok && p->plan->count > p->first_job && p->names->inputs.count) {
         kp_sources_note_conversions(&p->sources, op, &p->plan->jobs[p->first_job].values);
         kp_json_set(p->plan->inputs, op->about.name, kp_sources_json(&p->sources, op));

@@ -1,6 +1,7 @@
 #include "harness/run/record.h"
 
 #include "core/validate.h"
+#include "harness/run/many_rows.h"
 #include "harness/run/replay.h"
 #include "harness/run/shrink.h"
 #include "harness/support/clock.h"
@@ -45,8 +46,8 @@ cJSON *kp_record_row(const kp_record *record, const kp_job *job, const kp_impl *
     cJSON *row = cJSON_CreateObject();
     cJSON_AddStringToObject(row, "op", op->about.name);
     cJSON_AddStringToObject(row, "variant", variant ? variant->about.name : "");
-    cJSON_AddStringToObject(row, "case",
-                            job->sweep ? "bit_patterns" : op->cases[job->use_case].name);
+    const char *name = job->many_rows ? KP_MANY_ROWS : op->cases[job->use_case].name;
+    cJSON_AddStringToObject(row, "case", job->sweep ? "bit_patterns" : name);
     kp_json_set(row, "params", kp_values_json(op, &job->values));
     const cJSON *inputs = kp_json_get(record->plan->inputs, op->about.name);
     if (inputs)
@@ -86,9 +87,9 @@ static void add_smallest(kp_record *record, const kp_job *job, size_t variant, c
     kp_session *session = record->session;
     char *name = kp_format("%s/%s", kp_json_text(row, "op", ""), kp_json_text(row, "variant", ""));
     if (kp_strings_find(&record->shrunk, name) < 0 && !session->supervisor.names.inputs.count &&
-        !session->local && !job->sweep && !session->supervisor.settings.tune) {
+        !session->local && !job->sweep) {
         kp_strings_add(&record->shrunk, name);
-        char *smallest = kp_shrink(session, job, variant);
+        char *smallest = kp_shrink(session, job, variant, row);
         if (smallest)
             cJSON_AddStringToObject(kp_json_child(row, "failure"), "smallest", smallest);
         free(smallest);
@@ -112,11 +113,13 @@ static bool record_job(kp_record *record, const kp_job *job, kp_error *error)
 {
     const kp_op *op = &record->session->supervisor.catalog.ops[job->op];
     cJSON *outcomes[KP_MAX_VARIANTS] = {NULL};
-    const bool ok = kp_session_run(record->session, job, outcomes, error);
+    bool ok = kp_session_run(record->session, job, outcomes, error);
     declare_op(record->document, op);
     for (size_t v = 0; v < op->variant_count; v++) {
-        if (!outcomes[v])
+        if (!outcomes[v] || kp_json_flag(outcomes[v], "omitted")) {
+            cJSON_Delete(outcomes[v]);
             continue;
+        }
         cJSON *row = kp_record_row(record, job, &op->variants[v]);
         for (const cJSON *member = outcomes[v]->child; member; member = member->next)
             kp_json_set(row, member->string, cJSON_Duplicate(member, true));
@@ -128,6 +131,14 @@ static bool record_job(kp_record *record, const kp_job *job, kp_error *error)
             add_smallest(record, job, v, row);
         if (kp_verdict_is_bad(verdict))
             explain_failure(record, job, v, row);
+        const char *replay = NULL;
+        ok = ok && kp_meet_edge_cases(&record->edge_verdicts, record->session, job, v, row, &replay,
+                                      error);
+        if (replay)
+            kp_strings_take(&record->failures, kp_failure_text(row, replay));
+        /* Or `pick` could take a setting whose edge cases the run did not come to. */
+        if (!ok && kp_json_get(row, "tuning"))
+            cJSON_DeleteItemFromObject(row, "time");
     }
     return ok;
 }
@@ -231,5 +242,6 @@ void kp_record_free(kp_record *record)
     cJSON_Delete(record->document);
     kp_strings_free(&record->failures);
     kp_strings_free(&record->shrunk);
+    kp_edge_verdicts_free(&record->edge_verdicts);
     *record = (kp_record){0};
 }

@@ -2,8 +2,8 @@
 #ifndef HARNESS_RUN_RECORD_H
 #define HARNESS_RUN_RECORD_H
 
+#include "harness/run/edge_cases.h"
 #include "harness/run/plan.h"
-#include "harness/run/session.h"
 
 #include <time.h>
 
@@ -13,7 +13,8 @@ typedef struct {
     cJSON *document;
     kp_strings failures; /* for the terminal: each in full, with the user's own paths */
     kp_strings shrunk;   /* OP/VARIANT, for those whose smallest failing size was looked for */
-    double start;        /* on kp_now's clock */
+    kp_edge_verdicts edge_verdicts;
+    double start; /* on kp_now's clock */
     time_t began;
 } kp_record;
 

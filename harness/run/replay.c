@@ -112,11 +112,14 @@ char *kp_replay_command(const kp_session *session, const kp_job *job, size_t var
                      kp_param_text(&op->params[p], job->values.of[p]));
     if (job->sweep && kp_sweep_is_full(op, &job->values))
         add(&words, "--suite", "full");
-    add_each(&words, "--in", &session->supervisor.names.inputs);
+    if (!job->generated)
+        add_each(&words, "--in", &session->supervisor.names.inputs);
     const cJSON *knob = NULL;
     cJSON_ArrayForEach (knob, knobs)
         add_pair(&words, "--knob", knob->string, kp_brief_format("%d", knob->valueint));
-    if (settings->timing.warm)
+    if (settings->exhaustive)
+        kp_strings_add(&words, "--exhaustive");
+    if (settings->timing.warm && settings->mode != KP_CHECK)
         add(&words, "--cache", "warm");
     if (settings->device)
         add(&words, "--device", kp_brief_format("%" PRId64, settings->device).text);

@@ -4,6 +4,7 @@
 #include "harness/run/execute.h"
 #include "harness/support/digest.h"
 #include "harness/support/host.h"
+#include "harness/support/memory.h"
 #include "harness/support/utf8.h"
 
 #include <stdlib.h>
@@ -60,6 +61,28 @@ static bool choose_backend(kp_session *session, kp_error *error)
     return open_backend(session, KP_EMULATED, &absent, error);
 }
 
+static bool is_new(const kp_session *session, size_t earlier, const kp_plugin_entry *entry)
+{
+    for (size_t i = 0; i < earlier; i++)
+        if (session->loaded[i].entry == entry)
+            return false;
+    return entry != &kp_plugin_entry_point;
+}
+
+/* That of the plugin which has just been loaded; null if it added no operation or variant. */
+static const kp_plugin_entry *new_origin(const kp_session *session, size_t earlier)
+{
+    const kp_catalog *catalog = &session->supervisor.catalog;
+    for (const kp_op *op = catalog->ops; op < catalog->ops + catalog->count; op++) {
+        if (is_new(session, earlier, op->origin))
+            return op->origin;
+        for (size_t v = 0; v < op->variant_count; v++)
+            if (is_new(session, earlier, op->variants[v].origin))
+                return op->variants[v].origin;
+    }
+    return NULL;
+}
+
 static bool load_plugins(kp_session *session, kp_error *error)
 {
     kp_supervisor *supervisor = &session->supervisor;
@@ -70,7 +93,9 @@ static bool load_plugins(kp_session *session, kp_error *error)
     kp_strings *libraries = &supervisor->names.libraries;
     if (!kp_catalog_open(&supervisor->catalog, NULL, error))
         return false;
-    for (size_t i = 0; i < session->plugins.count + (kp_host.script != NULL); i++) {
+    session->loaded_count = session->plugins.count + (kp_host.script != NULL);
+    session->loaded = kp_alloc(session->loaded_count, sizeof *session->loaded);
+    for (size_t i = 0; i < session->loaded_count; i++) {
         const char *path = i < session->plugins.count ? session->plugins.items[i] : kp_host.script;
         uint64_t digest = 0;
         const size_t next = libraries->count; /* a plugin that is skipped adds none */
@@ -78,6 +103,8 @@ static bool load_plugins(kp_session *session, kp_error *error)
             (next < libraries->count &&
              !kp_catalog_load(&supervisor->catalog, libraries->items[next], path, error)))
             return false;
+        session->loaded[i] =
+            (kp_loaded_plugin){path, next < libraries->count, new_origin(session, i)};
         cJSON *plugin = cJSON_CreateObject();
         cJSON_AddItemToArray(listed, plugin);
         char *name = kp_printable_copy(kp_base_name(path));
@@ -119,6 +146,8 @@ void kp_session_close(kp_session *session)
     kp_strings_free(&supervisor->names.libraries);
     cJSON_Delete(supervisor->environment);
     supervisor->environment = NULL;
+    free(session->loaded);
+    session->loaded = NULL;
 }
 
 typedef struct {

@@ -6,12 +6,20 @@
 #include "harness/run/supervisor.h"
 
 typedef struct {
+    const char *path;
+    bool built;                   /* plain CUDA is not, where there is no nvcc */
+    const kp_plugin_entry *entry; /* the origin of its operations and variants */
+} kp_loaded_plugin;
+
+typedef struct {
     /* Set these, and supervisor.settings and supervisor.names, before opening. */
     const char *backend; /* "auto", or a back end's name */
     kp_strings plugins;  /* as the user gave them */
     kp_strings plugin_flags;
     kp_supervisor supervisor;
 
+    kp_loaded_plugin *loaded; /* each of `plugins`, and a host's script */
+    size_t loaded_count;
     const kp_backend *local; /* under KP_PROFILE, where there is no worker */
     kp_error no_gpu;         /* why `auto` took the emulator */
 } kp_session;

@@ -3,9 +3,9 @@
 #include "harness/run/channel.h"
 #include "harness/support/clock.h"
 #include "harness/support/host.h"
+#include "harness/support/progress.h"
 
 #include <errno.h>
-
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
@@ -15,6 +15,7 @@
 
 /* For the harness's own work: opening a GPU, making inputs, the reference. */
 static const double PATIENCE_SECONDS = 900;
+static const double SILENT_SECONDS = 15;
 static const double EXIT_SECONDS = 20;
 
 /* Waits for the worker, and returns its wait status. */
@@ -158,8 +159,8 @@ bool kp_supervisor_measure_limits(kp_supervisor *self, kp_error *error)
 }
 
 /* Gives one variant this outcome; or, for -1, every variant that has none yet. */
-static void settle(kp_job *left, cJSON **outcomes, int64_t variant, kp_verdict verdict,
-                   const char *reason)
+static void give_verdict(kp_job *left, cJSON **outcomes, int64_t variant, kp_verdict verdict,
+                         const char *reason)
 {
     for (int64_t v = 0; v < KP_MAX_VARIANTS; v++) {
         if (!left->variants[v] || (variant >= 0 && v != variant))
@@ -176,17 +177,47 @@ static bool is_left(const kp_job *left, int64_t variant)
     return variant >= 0 && variant < KP_MAX_VARIANTS && left->variants[variant];
 }
 
+/* One that was only launched to be compared with is left out of the operation's later jobs too. */
+static void note_lost(kp_supervisor *self, kp_job *left, int64_t variant)
+{
+    if (variant < 0 || variant >= KP_MAX_VARIANTS)
+        return;
+    left->lost[variant] = true;
+    self->lost[variant] = self->lost[variant] || !left->variants[variant];
+}
+
 static void blame(kp_supervisor *self, kp_job *left, cJSON **outcomes, int64_t running,
                   kp_reception reception, double seconds)
 {
     const kp_brief how = lose_worker(self, reception, seconds);
     const bool known = is_left(left, running);
+    const bool only_compared =
+        running >= 0 && running < KP_MAX_VARIANTS && !known && !left->lost[running];
+    note_lost(self, left, running);
+    if (only_compared)
+        return;
     char *reason =
         kp_format("%s %s%s", known ? "it" : "the operation's own code (inputs or reference)",
                   how.text, reception == KP_TIMED_OUT && known ? "; --timeout allows more" : "");
-    settle(left, outcomes, known ? running : -1, reception == KP_TIMED_OUT ? KP_TIMEOUT : KP_CRASH,
-           reason);
+    kp_verdict verdict = reception == KP_TIMED_OUT ? KP_TIMEOUT : KP_CRASH;
+    /* Nobody has said that the operation can be emulated at this size. */
+    if (verdict == KP_TIMEOUT && left->many_rows &&
+        !kp_backend_type_of(self->settings.backend)->on_gpu)
+        verdict = KP_SKIP;
+    give_verdict(left, outcomes, known ? running : -1, verdict, reason);
     free(reason);
+}
+
+/* One call of a reference may take any time, and shows no progress of its own. */
+static void wait_aloud(const kp_supervisor *self, const kp_job *job, double deadline)
+{
+    const double start = kp_now();
+    while (kp_now() + SILENT_SECONDS < deadline &&
+           kp_await(self->socket, kp_now() + SILENT_SECONDS) == KP_TIMED_OUT) {
+        kp_progress_clear();
+        kp_say("the inputs and the reference of %s have taken %.0f s so far",
+               self->catalog.ops[job->op].about.name, kp_now() - start);
+    }
 }
 
 /* Follows one worker through a job, until it is done or lost. */
@@ -195,8 +226,11 @@ static bool follow(kp_supervisor *self, kp_job *left, cJSON **outcomes, kp_error
     for (int64_t running = -1;;) {
         const double seconds =
             running < 0 ? fmax(PATIENCE_SECONDS, self->settings.timeout) : self->settings.timeout;
+        const double deadline = kp_now() + seconds;
+        if (running < 0)
+            wait_aloud(self, left, deadline);
         cJSON *message = NULL;
-        const kp_reception reception = kp_receive_json(self->socket, &message, kp_now() + seconds);
+        const kp_reception reception = kp_receive_json(self->socket, &message, deadline);
         if (reception == KP_INTERRUPTED) {
             reap(self, true);
             return interrupted(error);
@@ -208,11 +242,12 @@ static bool follow(kp_supervisor *self, kp_job *left, cJSON **outcomes, kp_error
 
         running = kp_json_integer(message, "running", running);
         const int64_t variant = kp_json_integer(message, "variant", -1);
-        bool crashed = false;
+        const bool crashed = kp_verdict_of(kp_json_get(message, "outcome")) == KP_CRASH;
+        if (crashed)
+            note_lost(self, left, variant);
         if (is_left(left, variant)) {
             left->variants[variant] = false;
             outcomes[variant] = cJSON_DetachItemFromObject(message, "outcome");
-            crashed = kp_verdict_of(outcomes[variant]) == KP_CRASH;
         }
         const bool done = kp_json_flag(message, "done");
         const bool ok = reply_is_good(message, error);
@@ -229,7 +264,11 @@ static bool follow(kp_supervisor *self, kp_job *left, cJSON **outcomes, kp_error
 bool kp_supervisor_run(kp_supervisor *self, const kp_job *job, cJSON *outcomes[KP_MAX_VARIANTS],
                        kp_error *error)
 {
+    if (job->op != self->last_op)
+        memset(self->lost, 0, sizeof self->lost);
+    self->last_op = job->op;
     kp_job left = *job;
+    memcpy(left.lost, self->lost, sizeof left.lost);
     while (memchr(left.variants, true, sizeof left.variants)) {
         if (!make_ready(self, error))
             return false;
@@ -238,7 +277,7 @@ bool kp_supervisor_run(kp_supervisor *self, const kp_job *job, cJSON *outcomes[K
             continue;
         if (error->code != KP_EXIT_MACHINE || !left.optional)
             return false;
-        settle(&left, outcomes, -1, KP_SKIP, error->message);
+        give_verdict(&left, outcomes, -1, KP_SKIP, error->message);
         *error = (kp_error){0};
     }
     return true;

@@ -15,6 +15,8 @@ typedef struct {
     pid_t worker;       /* 0 while there is none */
     int socket;
     bool loaded; /* the worker has the names */
+    size_t last_op;
+    bool lost[KP_MAX_VARIANTS]; /* as a job's: among the last operation's unselected variants */
 } kp_supervisor;
 
 /* Starts a worker on settings.backend, and adds what it says of the device to the environment. */

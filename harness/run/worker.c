@@ -3,6 +3,7 @@
 #include "harness/run/channel.h"
 #include "harness/run/execute.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -48,6 +49,17 @@ static bool load(worker *self, kp_error *error)
     return kp_catalog_open(&self->catalog, &self->names.libraries, error);
 }
 
+/* Sends stdout and stderr to `descriptor`, and closes it. */
+static void redirect(int descriptor)
+{
+    fflush(stdout);
+    if (descriptor < 0)
+        return;
+    dup2(descriptor, STDOUT_FILENO);
+    dup2(descriptor, STDERR_FILENO);
+    close(descriptor);
+}
+
 static bool serve(worker *self, const kp_request *request, cJSON *reply, kp_error *error)
 {
     if (request->kind == KP_REQUEST_OPEN) {
@@ -73,7 +85,10 @@ static bool serve(worker *self, const kp_request *request, cJSON *reply, kp_erro
     const kp_executor executor = {self->backend, &self->catalog,    &request->settings,
                                   &self->names,  self->environment, {send_running, self},
                                   send_outcome};
+    const int terminal = request->job.quiet ? dup(STDERR_FILENO) : -1;
+    redirect(terminal < 0 ? -1 : open("/dev/null", O_WRONLY));
     const bool ok = kp_execute(&executor, &request->job, error);
+    redirect(terminal);
     cJSON_AddBoolToObject(reply, "faulted", !ok && self->backend->finish());
     return ok;
 }

@@ -1,5 +1,6 @@
 #include "harness/terminal/table.h"
 
+#include "harness/results/coverage.h"
 #include "harness/support/memory.h"
 
 #include <math.h>
@@ -92,6 +93,10 @@ static char *remarks_on(const kp_row *row, const kp_case_rows *group)
         kp_append(&text, " (%s)", row->reason);
     if (kp_json_flag(kp_json_get(row->json, "error"), "weak"))
         kp_append(&text, " (weak check)");
+    char *sample = kp_sample_text(row);
+    if (sample)
+        kp_append(&text, " (%s)", sample);
+    free(sample);
     if (row->impossible)
         kp_append(&text, " (impossible: far under the roofline time)");
     if (time && !kp_json_flag(time, "held"))
@@ -219,6 +224,8 @@ void kp_print_variants(FILE *stream, const kp_results *results)
             continue;
         size_t counts[KP_VERDICT_COUNT] = {0};
         size_t weak = 0;
+        size_t sampled = 0;
+        double least_share = 1;
         double worst = (double)NAN;
         for (size_t i = first; i < results->row_count; i++) {
             if (counted[i] || !same_variant(&rows[i], &rows[first]))
@@ -226,17 +233,42 @@ void kp_print_variants(FILE *stream, const kp_results *results)
             counted[i] = true;
             counts[rows[i].verdict]++;
             weak += kp_json_flag(kp_json_get(rows[i].json, "error"), "weak");
+            sampled += kp_sampled_share(&rows[i]) < 1;
+            least_share = fmin(least_share, kp_sampled_share(&rows[i]));
             if (rows[i].verdict == KP_PASS || rows[i].verdict == KP_FAIL)
                 worst = fmax(worst, worst_of(&rows[i]));
         }
         char *text = kp_verdicts_text(counts);
         if (weak)
             kp_append(&text, " (%zu weakly checked)", weak);
+        if (sampled)
+            kp_append(&text, " (%zu sampled, down to %.2g%%)", sampled, 100 * least_share);
         kp_print_line(stream, "%-*s  %-*s  %11s  %s", op_width, rows[first].op, width,
                       rows[first].variant, kp_cell("%.3g", worst).text, text);
         free(text);
     }
     free(counted);
+}
+
+/* Once for a case, as its variants share their bounds. */
+static void add_weak_cases(kp_strings *remarks, const kp_results *results)
+{
+    enum { MOST_SHOWN = 10 };
+    size_t count = 0;
+    for (const kp_case_rows *group = results->cases; group < results->cases + results->case_count;
+         group++) {
+        char *weakness = NULL;
+        for (size_t i = 0; i < group->count && !weakness; i++)
+            weakness = kp_weakness_text(&group->rows[i]);
+        if (weakness && count++ < MOST_SHOWN) {
+            char *title = kp_case_title(group->rows->json);
+            kp_strings_take(remarks, kp_format("weak: %s: %s", title, weakness));
+            free(title);
+        }
+        free(weakness);
+    }
+    if (count > MOST_SHOWN)
+        kp_strings_take(remarks, kp_format("weak: %zu more in the report", count - MOST_SHOWN));
 }
 
 void kp_print_remarks(FILE *stream, const kp_results *results)
@@ -251,6 +283,7 @@ void kp_print_remarks(FILE *stream, const kp_results *results)
             kp_strings_add(&remarks, remark);
         free(remark);
     }
+    add_weak_cases(&remarks, results);
     kp_json_strings(results->environment, "notes", &remarks);
     fputs(remarks.count ? "\n" : "", stream);
     for (size_t i = 0; i < remarks.count; i++)

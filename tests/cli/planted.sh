@@ -94,7 +94,7 @@ has stdout "--knob gain=2"
 
 exits 1 kernproof check --backend "$BACKEND" --plugin "$PLUGINS/wide_index.so" --op digits
 verdict wide pass
-row narrow '(.verdict == "pass") == (.case == "small")'
+row narrow '(.verdict == "fail") == (.case == "late")'
 
 exits 0 kernproof check --backend "$BACKEND" --plugin "$PLUGINS/lanes.so" --op lanes --variant right
 holds '(.results | length) == 10'

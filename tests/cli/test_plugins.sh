@@ -92,11 +92,12 @@ refused "exists already" list --plugin "$PLUGINS/wrong_values.so" --plugin "$PLU
 # Plain CUDA cannot be emulated: its rows are skipped, and without nvcc the file is.
 sed 's/return kp_launch.*/decode<<<1, 64, 0, context->stream>>>(args->tokens, args->values, args->n); return 0;/; /shift.h/d' \
     "$plugin" >plain.cu
-plain() { kernproof run --backend emu --op tokens_decode --plugin plain.cu --plugin-flags '-DSHIFT=23 -DMASK=127'; }
-CUDACXX=/nonexistent exits 0 plain
+plain() { kernproof run --backend emu --op tokens_decode --plugin plain.cu --plugin-flags '-DSHIFT=23 -DMASK=127' "$@"; }
+CUDACXX=/nonexistent exits 0 plain --allow-skipped
+CUDACXX=/nonexistent exits 2 plain
 has stderr "plain.cu is skipped: it is plain CUDA"
 if kernproof --version | grep -q nvcc; then
-    exits 0 plain
+    exits 2 plain
     row mine '.verdict == "skip" and (.reason | contains("plain CUDA"))'
     # One intrinsic without a CPU twin is named.
     exits 0 kernproof list tokens_decode --plugin "$plugin" --plugin-flags "-I 'my headers' -DMASK=__vabs4(127)"

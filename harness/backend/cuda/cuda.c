@@ -97,6 +97,11 @@ static void scan(const void *data, kp_dtype dtype, int64_t count, uint8_t poison
     transfer(found, &scratch->scan, sizeof *found);
 }
 
+static void rank_differences(const struct kp_difference_search *search)
+{
+    kp_cuda_ok(kp_launch_rank_differences(&backend.context, search));
+}
+
 static const char *finish(void)
 {
     kp_cuda_ok((int)cudaDeviceSynchronize());
@@ -185,6 +190,7 @@ static const kp_backend *open_gpu(int device, cJSON *environment, bool *absent, 
         .fill = fill,
         .gather = gather,
         .scan = scan,
+        .rank_differences = rank_differences,
         .finish = finish,
         .explain = explain,
     };

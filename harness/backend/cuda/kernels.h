@@ -27,6 +27,11 @@ typedef struct {
 kp_status kp_launch_blocking_kernel(const kp_context *context, kp_blocking_flags *flags,
                                     uint64_t nanoseconds);
 
+/* difference.cu */
+
+kp_status kp_launch_rank_differences(const kp_context *context,
+                                     const struct kp_difference_search *search);
+
 /* probes.cu */
 
 typedef enum {

@@ -1,6 +1,6 @@
 /* The back end that runs .cu files on the CPU, as the host compiler builds them. */
+#include "harness/backend/difference.h"
 #include "harness/backend/emu/scheduler.h"
-#include "harness/backend/scan.h"
 #include "harness/support/buffer.h"
 
 #include <stdlib.h>
@@ -75,6 +75,17 @@ static void scan(const void *data, kp_dtype dtype, int64_t count, uint8_t poison
     }
 }
 
+static void rank_differences(const kp_difference_search *search)
+{
+    for (int64_t i = 0; i < search->count; i++) {
+        const uint64_t a = kp_read_bits(search->a, search->element_bytes, i);
+        const uint64_t b = kp_read_bits(search->b, search->element_bytes, i);
+        if (a != b)
+            kp_rank_difference(search, &search->segments[i / search->segment_length],
+                               i % search->segment_length, a, b);
+    }
+}
+
 static const char *finish(void)
 {
     return NULL;
@@ -108,6 +119,7 @@ static const kp_backend *open_emu(int device, cJSON *environment, bool *absent, 
         .fill = fill,
         .gather = gather,
         .scan = scan,
+        .rank_differences = rank_differences,
         .set_order = kp_scheduler_set_order,
         .finish = finish,
         .explain = explain,
