@@ -228,7 +228,7 @@ const kp_defect backward_defects[] = {
 
 KP_VARIANT(splat_forward, .name = "naive", .summary = "a thread a pixel, over every Gaussian",
            .deterministic = true, .defects = forward_defects, .refuses = forward_refuses,
-           .launch = launch_forward);
+           .launch = launch_forward, .baseline = true);
 KP_VARIANT(splat_backward, .name = "naive", .summary = "a thread a Gaussian, over every pixel",
            .deterministic = true, .defects = backward_defects, .refuses = backward_refuses,
-           .launch = launch_backward);
+           .launch = launch_backward, .baseline = true);
