@@ -3,10 +3,14 @@
 # shellcheck source=tests/support/cli.sh
 . "$(dirname "$0")/../support/cli.sh"
 check() { exits "$1" kernproof check --backend emu "${@:2}"; }
+tuned_pass() {
+    for variant in warp tiled patches; do
+        row $variant '.verdict == "pass"'
+    done
+}
 
 check 0 --op 'splat_*'
-row tiled '.verdict == "pass"'
-row warp '.verdict == "pass"'
+tuned_pass
 
 # Each defect of the source shows where it should, and nowhere on ordinary input.
 shows() {
@@ -25,14 +29,16 @@ row tiled '.case != "small" or .params.dtype != "f32" or .error.sharpness < 1e-4
 
 # Near |rho| = 1 the bound must admit the expanded quadratic form, which cancels. A sum of squares
 # does not, and is held to more.
-row tiled '.op != "splat_forward" or (.case | IN("tilted", "corner") | not) or .error.rel_l2 < 1e-5'
-for variant in tiled warp; do
+for variant in tiled patches; do
+    row $variant '.op != "splat_forward" or (.case | IN("tilted", "corner") | not) or .error.rel_l2 < 1e-5'
+done
+for variant in warp tiled patches; do
     row $variant '.case != "corner" or .error.rel_l2 < 5e-3'
 done
 
 # These seeds hold a tilted Gaussian of a vanishing sy, whose sx keeps it from its tile's edge.
 for seed in 4 13; do
-    check 0 --op 'splat_*' --variant tiled --case extremes --seed $seed
+    check 0 --op 'splat_*' --variant tiled,patches --case extremes --seed $seed
 done
 
 # A copy of the tiled kernels that cuts at 4 sigma fails in every dtype.
@@ -54,8 +60,7 @@ for seed in {1..24}; do
         options+=(--set "${choices%% *}=$picked")
     done
     check 0 --op 'splat_*' --case odd_image --seed "$seed" "${options[@]}"
-    row tiled '.verdict == "pass"'
-    row warp '.verdict == "pass"'
+    tuned_pass
 done
 
 # Other knob settings, on a scene with crowded tiles.

@@ -1,0 +1,26 @@
+/* splat/patches: one lane evaluates one Gaussian on a patch of 4 x 4 pixels.
+ * Idea:     tiled spends 64 pairs wherever an ellipse touches a tile, and five launches before the
+ *           first. Here one launch lists the Gaussians of each 32 x 32 region (binning.h) and
+ *           splits the crowded regions (schedule.h). A block then stages a region's Gaussians in
+ *           shared memory, each with a mask of the patches that it touches (staging.h), and deals
+ *           the (Gaussian, patch) items evenly to its lanes (forward.h, backward.h).
+ * Accepts:  1 to 16 channels and pointers of any alignment, as far as shared memory holds a counter
+ *           for each region beside a chunk's lists: on an H100, 47 million pixels or 11 million
+ *           Gaussians. The workspace is 64 bytes a Gaussian (96 backward), 2 KiB a region, and up
+ *           to 5 MB; every three channels after the first add 32 (64) a Gaussian and, forward,
+ *           2.5 MB.
+ * Rounding: the exponent is a sum of two squares. Moments are taken along the axes, which costs up
+ *           to 8 bits at |rho| = 0.998; past that they are not (moments.h). Atomics decide the
+ *           order of the sums, so reruns differ in their last bits.
+ * Weakness: every three channels are a pass. A long thin Gaussian is staged by every region of its
+ *           box. A region's patches are drawn four lanes each, however few of them are touched.
+ */
+#include "variants/splat/patches/backward.h"
+#include "variants/splat/patches/forward.h"
+
+KP_VARIANT(splat_forward, .name = "patches",
+           .summary = "a lane draws the Gaussians that touch 4 x 4 pixels", .improves_on = "tiled",
+           .refuses = patches_refuse, .workspace = forward_workspace, .launch = launch_forward);
+KP_VARIANT(splat_backward, .name = "patches",
+           .summary = "a lane sums a Gaussian over its 4 x 4 patches", .improves_on = "tiled",
+           .refuses = patches_refuse, .workspace = backward_workspace, .launch = launch_backward);
