@@ -81,7 +81,16 @@ static const kp_tensor double_backward_tensors[] = {
 static const kp_case training_cases[] = {
     KP_CASE("nerf", KP_STANDARD, NERF "dtype=*"),
     KP_CASE("rays", KP_STANDARD, NERF "dtype=f32,f16 points=rays"),
+    KP_CASE("nerf_aos", KP_STANDARD, NERF "dtype=f16 layout=aos"),
     CHECKED_CASES,
+    KP_CASE("slices", KP_EDGE,
+            "n=9001 levels=3 log2_size=11 base_resolution=7 growth=2.4 dtype=f32,f16 layout=aos"),
+    KP_CASE("misaligned_aos", KP_EDGE, SMALL "n=131 dtype=f32,bf16 layout=aos", .misaligned = true),
+    KP_CASE("ragged", KP_BIG_EDGE, NERF "n=300007 dtype=f32,f16 points=uniform,outside"),
+    /* Around the sizes at which sorting the points starts to pay. */
+    KP_CASE("crossover", KP_SWEEP, NERF "n=2^14,2^15,2^16,2^17,2^18 dtype=f32,bf16"),
+    KP_CASE("crossover", KP_SWEEP, NERF "n=2^14,2^15,2^16,2^17 dtype=f16 layout=aos"),
+    KP_CASE("crossover", KP_SWEEP, NERF "n=2^14,2^16,2^18 log2_size=14,22 dtype=f16"),
     KP_END,
 };
 
@@ -113,9 +122,9 @@ static double generate(const args_t *args, int tensor, int64_t index, uint64_t s
 
 /* Neighbours along axis 0 share a sector on a level that is not hashed, and under the coherent
  * hash. */
-static double least_sectors(const args_t *args, size_t value_bytes)
+static double least_sectors(const args_t *args)
 {
-    const double entry_bytes = (double)value_bytes * args->features;
+    const double entry_bytes = (double)kp_dtype_size(args->dtype) * args->features;
     const bool nearest = args->interpolation == KP_INTERPOLATE_NEAREST;
     double sectors = 0;
     for (const kp_hashgrid_level *level = args->level; level < args->level + args->levels;
@@ -138,19 +147,21 @@ static void gather_work(const args_t *args, kp_work *work)
         const double size = args->level[l].size;
         work->bytes -= entry_bytes * size * exp(-(double)args->n * corners / size);
     }
-    work->gathers = least_sectors(args, kp_dtype_size(args->dtype));
+    work->gathers = least_sectors(args);
 }
 
+/* A multiply-add for each feature of each corner. No atomic is charged: points can be grouped by
+ * the part of the table that they touch, and that part summed on chip. */
 static void scatter_work(const args_t *args, kp_work *work)
 {
-    work->atomics = least_sectors(args, sizeof(float));
+    if (args->interpolation != KP_INTERPOLATE_NEAREST)
+        work->fp32 = ldexp((double)args->n * args->levels * args->features, args->dims);
 }
 
 static void second_order_work(const args_t *args, kp_work *work)
 {
     gather_work(args, work);
-    if (args->interpolation != KP_INTERPOLATE_NEAREST)
-        scatter_work(args, work);
+    scatter_work(args, work);
 }
 
 #define DESCRIBE(pass, text, its_cases, its_work)                                             \

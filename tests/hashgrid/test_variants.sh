@@ -55,6 +55,14 @@ for seed in $(seq "${DRAWS:-20}"); do
     row plain '.verdict == "pass"'
 done
 
+# `binned` takes few of those, so it has draws of its own.
+for seed in $(seq "${DRAWS:-8}"); do
+    draw 'levels 1 2 5' 'log2_size 7 9 12' 'base_resolution 1 3 6' 'growth 1 1.26 1.9' 'interpolation linear smoothstep'
+    check --op hashgrid_forward,hashgrid_backward --variant binned --case tiny --seed "$seed" \
+        "${options[@]/features=*/features=2}"
+    row binned '.verdict == "pass"'
+done
+
 # A tiled level whose stride wraps, and a level that the cache holds only part of.
 check --op 'hashgrid_*' --case past_2_32 --set grid=tiled --set base_resolution=8 --set growth=90.51
 check --op hashgrid_backward --variant paired --case tiny --set n=12000 --set dims=4 --set levels=1 \
