@@ -17,6 +17,12 @@ namespace
 constexpr int SORTED_BLOCK = 512; /* a bin, at 2^20 points */
 constexpr int GIVEN_BLOCK = 128;
 
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+constexpr int SORTED_BLOCKS_PER_SM = 2; /* Turing holds 1024 threads */
+#else
+constexpr int SORTED_BLOCKS_PER_SM = 3;
+#endif
+
 /* L1 and shared memory divide one store. Left alone, the driver gives nearly all of it to tiles,
  * and too few misses can be in flight. These percentages are 100 and 164 KiB on Hopper. */
 constexpr int SORTED_CARVEOUT = 43;
@@ -141,7 +147,7 @@ __device__ __forceinline__ void hashed_levels(const grid_args &args, const point
 }
 
 template <typename T, bool Smooth>
-__global__ void __launch_bounds__(SORTED_BLOCK, 3)
+__global__ void __launch_bounds__(SORTED_BLOCK, SORTED_BLOCKS_PER_SM)
     in_sorted_order(const __grid_constant__ grid_args args, const forward_plan plan)
 {
     kp_chain_release();
