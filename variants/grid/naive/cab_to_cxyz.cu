@@ -21,4 +21,4 @@ __global__ void to_cxyz(const __grid_constant__ kp_grid_args args, double *works
 } // namespace
 
 KP_VARIANT(cab_to_cxyz, .name = "naive", .summary = "CP2K: a block a task, the full triple product",
-           .refuses = refuses, .workspace = workspace, .launch = launch<to_cxyz>);
+           .refuses = refuses, .workspace = workspace, .launch = launch<to_cxyz>, .baseline = true);

@@ -42,4 +42,4 @@ kp_status collocate(const kp_grid_args *args, const kp_context *context)
 
 KP_VARIANT(collocate, .name = "naive",
            .summary = "CP2K: a block a task, an exponential and an atomic add a point",
-           .refuses = refuses, .workspace = workspace, .launch = collocate);
+           .refuses = refuses, .workspace = workspace, .launch = collocate, .baseline = true);

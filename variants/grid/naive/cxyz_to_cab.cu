@@ -22,4 +22,4 @@ __global__ void to_cab(const __grid_constant__ kp_grid_args args, double *worksp
 
 KP_VARIANT(cxyz_to_cab, .name = "naive", .summary = "CP2K: a block a task, the full triple product",
            .deterministic = true, .refuses = refuses, .workspace = workspace,
-           .launch = launch<to_cab>);
+           .launch = launch<to_cab>, .baseline = true);

@@ -120,4 +120,5 @@ kp_status integrate(const kp_grid_args *args, const kp_context *context)
 
 KP_VARIANT(integrate, .name = "naive",
            .summary = "CP2K: a block a task, an exponential a point for every ten moments",
-           .deterministic = true, .refuses = refuses, .workspace = workspace, .launch = integrate);
+           .deterministic = true, .refuses = refuses, .workspace = workspace, .launch = integrate,
+           .baseline = true);
