@@ -109,6 +109,7 @@ static const kp_tensor integrate_tensors[] = {
 
 static const kp_case transform_cases[] = {
     KP_CASE("small", KP_SMOKE, "n=75 workload=mixed la=3 func=100,200"),
+    KP_CASE("spd", KP_SMOKE, "n=75 workload=mixed"),
     KP_CASE("water", KP_STANDARD, "n=100000 func=100,200"),
     KP_CASE("high", KP_STANDARD, "n=10000 workload=mixed la=5 lb=5"),
     KP_CASE("sizes", KP_SWEEP, "n=100,1000,2500,5000,20000,500000"),
@@ -125,45 +126,48 @@ static const kp_case transform_cases[] = {
     KP_END,
 };
 
-/* `forces` is the setting with which most checks run. */
-#define GRID_CASES(forces)                                                                         \
+/* `forces` is the setting with which most checks run, and `both` adds the other. */
+#define GRID_CASES(forces, both)                                                                   \
     KP_CASE("small", KP_SMOKE, "n=24 workload=mixed la=3 points=14 lattice=box,triclinic"),        \
         KP_CASE("tau", KP_SMOKE, "n=6 workload=mixed lb=1 points=10 lattice=box func=200" forces), \
+        KP_CASE("spd", KP_SMOKE, "n=40 workload=mixed points=14 lattice=box,triclinic"),           \
         KP_CASE("water", KP_STANDARD, "n=100000"),                                                 \
         KP_CASE("triclinic", KP_STANDARD, "n=100000 lattice=triclinic"),                           \
         KP_CASE("sizes", KP_STANDARD, "n=5000,500000"),                                            \
         KP_CASE("sizes", KP_SWEEP, "n=100,1000,20000"),                                            \
         KP_CASE("coarse", KP_SWEEP, "n=100,5000,100000 points=24"),                                \
         KP_CASE("water_tau", KP_SWEEP, "n=100000 func=200"),                                       \
-        KP_CASE("none", KP_EDGE, "n=0 points=4" forces),                                           \
+        KP_CASE("none", KP_EDGE, "n=0 points=4" both),                                             \
         KP_CASE("molecules", KP_EDGE | KP_REGIME, "n=13 points=30"),                               \
-        KP_CASE("rotated", KP_EDGE, "n=9 workload=mixed points=12 lattice=rotated" forces),        \
+        KP_CASE("rotated", KP_EDGE, "n=9 workload=mixed points=12 lattice=rotated" both),          \
         KP_CASE("ball", KP_EDGE, "n=9 workload=mixed points=12 lattice=box orthorhombic=0"),       \
         KP_CASE("patch", KP_EDGE, "n=18 workload=mixed points=9 lattice=patch,skew_patch" forces), \
         KP_CASE("wrapped", KP_EDGE,                                                                \
                 "n=6 workload=wide lb=1 points=1,5 lattice=box,triclinic,patch"),                  \
         KP_CASE("long", KP_EDGE, "n=1 workload=wide la=1 lb=0 points=33 lattice=box"),             \
-        KP_CASE("empty", KP_EDGE, "n=1,40 workload=tiny points=6 lattice=box,triclinic" forces),   \
+        KP_CASE("empty", KP_EDGE, "n=1,40 workload=tiny points=6 lattice=box,triclinic" both),     \
         KP_CASE("on_plane", KP_EDGE | KP_REGIME,                                                   \
                 "n=18 workload=aligned points=11 lattice=cubic,rotated"),                          \
         KP_CASE("far", KP_EDGE | KP_REGIME, "n=9 workload=far points=10 lattice=box,triclinic"),   \
         KP_CASE("sharp", KP_EDGE | KP_REGIME,                                                      \
                 "n=18 workload=sharp points=8 lattice=box,triclinic"),                             \
-        KP_CASE("many", KP_EDGE, "n=300 workload=tiny la=1 lb=0 points=29" forces),                \
+        KP_CASE("many", KP_EDGE, "n=300 workload=tiny la=1 lb=0 points=29" both),                  \
         KP_CASE("degree_13", KP_EDGE, "n=2 workload=mixed la=9 lb=4 points=8 lattice=triclinic"),  \
         KP_CASE("degree_18", KP_EDGE, "n=1 workload=mixed la=9 lb=9 points=8"),                    \
-        KP_CASE("misaligned", KP_EDGE, "n=9 workload=mixed points=7" forces, .misaligned = true),  \
+        KP_CASE("misaligned", KP_EDGE, "n=9 workload=mixed points=7" both, .misaligned = true),    \
         KP_CASE("long", KP_BIG_EDGE,                                                               \
                 "n=4 workload=wide la=1 lb=1 points=60 lattice=box,triclinic,skew_patch"),         \
+        KP_CASE("spd_long", KP_BIG_EDGE, "n=45 workload=wide points=22 lattice=box,triclinic"),    \
+        KP_CASE("long_rows", KP_BIG_EDGE, "n=500 points=150 lattice=box,triclinic"),               \
         KP_CASE("many_degrees", KP_BIG_EDGE,                                                       \
                 "n=40 workload=mixed la=9 lb=3 points=12 lattice=box,triclinic"),                  \
         KP_CASE("highest", KP_BIG_EDGE,                                                            \
                 "n=2 workload=mixed la=9 lb=9 points=8 lattice=box,triclinic func=200" forces),    \
         KP_CASE("crowded", KP_BIG_EDGE, "n=20000 workload=mixed points=20,70 lattice=box,patch")
 
-static const kp_case collocate_cases[] = {GRID_CASES(""), KP_END};
+static const kp_case collocate_cases[] = {GRID_CASES("", ""), KP_END};
 static const kp_case integrate_cases[] = {
-    GRID_CASES(" forces=1"),
+    GRID_CASES(" forces=1", " forces=0,1"),
     KP_CASE("water_forces", KP_SWEEP, "n=5000 forces=1"),
     KP_END,
 };

@@ -51,12 +51,18 @@ variants_of() {
     kernproof list "$1" --json | jq -r '"reference", ([.operations[0].variants[].name] | unique[])'
 }
 
+# takes VARIANT TASK FORCES: all do, but `sorted` takes only the density of s, p and d shells on whole grids.
+takes() {
+    [ "$1" != sorted ] || [[ $3 == 0 && $2 =~ (general_density|general_overflow|l0000|l0122|l2200)\.task$ ]]
+}
+
 # check_samples FOLDER BACKEND
 check_samples() {
     local tasks=("$1"/*.task) task variant forces outputs
     [ "${#tasks[@]}" = 12 ] || fail "$1 does not hold the twelve sample tasks"
     for variant in $(variants_of collocate); do
         for task in "${tasks[@]}"; do
+            takes "$variant" "$task" 0 || continue
             exits 0 kernproof eval collocate --variant "$variant" --backend "$2" --in "tasks=$task" \
                 --out grid=grid.npy
             agrees "$task" grid 1e-12 grid.npy || fail "collocate/$variant on $task"
@@ -65,6 +71,7 @@ check_samples() {
     for variant in $(variants_of integrate); do
         for task in "${tasks[@]}"; do
             for forces in 0 1; do
+                takes "$variant" "$task" $forces || continue 2
                 outputs=(--out hab=hab.npy)
                 [ $forces = 0 ] || outputs+=(--out forces=forces.npy --out virial=virial.npy)
                 exits 0 kernproof eval integrate --variant "$variant" --backend "$2" \

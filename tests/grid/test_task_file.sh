@@ -33,7 +33,8 @@ values own.npy | tr '\n' ' ' | awk "{ exit (2 * (0.5 * \$2 - 0.25 * \$3 + 2 * \$
 # Copies move and have their own coefficients; the first is the file's.
 exits 0 kernproof run --backend emu --in tasks=small.task --set copies=40
 holds '[.results[].op] | unique == ["cab_to_cxyz", "collocate", "cxyz_to_cab", "integrate"]'
-holds '.results | all(.verdict == "pass" and .params.n == 40 and .inputs.tasks.name == "small.task")'
+holds '.results | all(.params.n == 40 and .inputs.tasks.name == "small.task")'
+holds '.results | all(.verdict == if .variant == "sorted" and .params.forces == 1 then "skip" else "pass" end)'
 exits 0 integrate small.task copies.npy --set copies=40
 [ "$(values copies.npy | head -n 4)" = "$(values hab.npy)" ] || fail "the first copy differs"
 [ "$(values copies.npy | awk 'NR % 4 == 2' | sort -u | wc -l)" -gt 10 ] || fail "the copies did not move"
