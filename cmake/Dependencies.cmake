@@ -21,4 +21,6 @@ function(kp_find_library name package library)
 endfunction()
 
 kp_find_library(cjson libcjson-dev cjson cjson/cJSON.h)
+kp_find_library(minizip libminizip-dev libminizip.a minizip/unzip.h)
+kp_find_library(zlib zlib1g-dev z zlib.h)
 kp_find_library(boost_context libboost-context-dev libboost_context.a)

@@ -23,7 +23,7 @@ int kp_dtype_named(const char *word)
     for (int dtype = 0; (traits = kp_traits((kp_dtype)dtype)); dtype++)
         if (position_in(traits->name, word) >= 0 || position_in(traits->aliases, word) >= 0)
             return dtype;
-    return -1;
+    return position_in("dtype", word) >= 0 ? KP_STORAGE : -1;
 }
 
 const char *kp_dtype_name(kp_dtype dtype)
@@ -31,6 +31,8 @@ const char *kp_dtype_name(kp_dtype dtype)
     const kp_dtype_traits *traits = kp_traits(dtype);
     if (traits)
         return traits->name;
+    if (dtype == KP_TF32)
+        return "tf32";
     return dtype == KP_STORAGE ? "dtype" : "f32|f64";
 }
 
@@ -54,7 +56,7 @@ bool kp_param_allows(const kp_op *op, size_t param, double value)
 {
     const kp_param *about = &op->params[param];
     if (about->type == KP_PARAM_DTYPE)
-        return value >= 0 && value < KP_MAX_DTYPES && op->dtypes[param] >> (unsigned)value & 1U;
+        return (op->dtypes[param] & kp_dtype_bit((kp_dtype)(int32_t)value)) != 0;
     if (about->type == KP_PARAM_REAL && about->bytes == sizeof(float))
         return value >= (double)(float)about->min && value <= (double)(float)about->max;
     return value >= about->min && value <= about->max;
@@ -121,11 +123,30 @@ int kp_first_size(const kp_op *op)
     return -1;
 }
 
+const kp_param *kp_tensor_dtype_param(const kp_op *op, size_t tensor)
+{
+    const kp_tensor *about = &op->tensors[tensor];
+    if (about->dtype != KP_STORAGE && about->dtype != KP_COMPUTE)
+        return NULL;
+    for (size_t i = 0; i < op->param_count; i++)
+        if (op->params[i].type == KP_PARAM_DTYPE &&
+            (!about->dtype_from || strcmp(about->dtype_from, op->params[i].name) == 0))
+            return &op->params[i];
+    return NULL;
+}
+
+void kp_args_resolve_dtypes(const kp_op *op, void *args)
+{
+    for (size_t i = 0; i < op->param_count; i++)
+        if (op->params[i].type == KP_PARAM_DTYPE && kp_args_get(&op->params[i], args) == KP_STORAGE)
+            kp_args_set(&op->params[i], args, kp_args_get(kp_dtype_param(op), args));
+}
+
 kp_dtype kp_tensor_dtype(const kp_op *op, const void *args, size_t tensor)
 {
     const kp_dtype declared = op->tensors[tensor].dtype;
-    const kp_param *param = kp_dtype_param(op);
-    if (kp_traits(declared) || !param)
+    const kp_param *param = kp_tensor_dtype_param(op, tensor);
+    if (!param)
         return declared;
     const kp_dtype chosen = (kp_dtype)kp_args_get(param, args);
     return declared == KP_STORAGE ? chosen : kp_compute_dtype(chosen);

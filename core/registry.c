@@ -94,7 +94,7 @@ static void index_choices(kp_param *param, uint32_t *dtypes)
     param->max = -1;
     for (const char *word = param->choices; *word; word = kp_next_word(word), param->max++)
         if (param->type == KP_PARAM_DTYPE)
-            *dtypes |= 1U << (unsigned)kp_dtype_named(word);
+            *dtypes |= kp_dtype_bit((kp_dtype)kp_dtype_named(word));
 }
 
 static bool add_operation(kp_catalog *catalog, const kp_plugin_entry *origin,

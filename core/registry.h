@@ -14,7 +14,6 @@ enum {
     KP_MAX_PARAMS = 32,
     KP_MAX_TENSORS = 16,
     KP_MAX_VARIANTS = 128,
-    KP_MAX_DTYPES = 32,
 };
 
 /* Who compiled a .cu file: nvcc, or the host compiler for the emulator. */

@@ -2,21 +2,22 @@
 
 #include "core/params.h"
 
-static bool has_choices(const kp_param *param)
+static bool has_choices(const kp_op *op, const kp_param *param)
 {
     const char *word = param->choices ? param->choices + strspn(param->choices, " ") : "";
     bool valid = *word != '\0';
     for (; *word && param->type == KP_PARAM_DTYPE; word = kp_next_word(word))
-        valid = valid && kp_dtype_is_float((kp_dtype)kp_dtype_named(word));
+        valid = valid && kp_dtype_named(word) >= 0 &&
+                (kp_dtype_named(word) != KP_STORAGE || param != kp_dtype_param(op));
     return valid;
 }
 
-static const char *param_fault(const kp_param *param)
+static const char *param_fault(const kp_op *op, const kp_param *param)
 {
     if (kp_param_is_choice(param)) {
         if (param->bytes != sizeof(int32_t))
             return "must be an enum or an int32_t";
-        return has_choices(param) ? NULL : "has no choices, or a dtype that is none";
+        return has_choices(op, param) ? NULL : "has no choices, or a dtype that is none";
     }
     if (param->bytes != 4 && param->bytes != 8)
         return "must have 4 or 8 bytes";
@@ -37,7 +38,7 @@ bool kp_validate_op(const kp_op *op, kp_error *error)
         return kp_fail(error, KP_EXIT_USAGE, "%s has more than %d parameters or %d tensors", name,
                        KP_MAX_PARAMS, KP_MAX_TENSORS);
     for (size_t i = 0; i < op->param_count; i++) {
-        const char *fault = param_fault(&op->params[i]);
+        const char *fault = param_fault(op, &op->params[i]);
         if (fault)
             return kp_fail(error, KP_EXIT_USAGE, "parameter %s of %s %s", op->params[i].name, name,
                            fault);
@@ -46,13 +47,22 @@ bool kp_validate_op(const kp_op *op, kp_error *error)
         return kp_fail(error, KP_EXIT_USAGE, "%s is .one_argument, so it needs a KP_SIZE to sweep",
                        name);
     for (size_t i = 0; i < op->tensor_count; i++) {
-        const kp_dtype dtype = op->tensors[i].dtype;
-        if (!kp_traits(dtype) &&
-            !((dtype == KP_STORAGE || dtype == KP_COMPUTE) && kp_dtype_param(op)))
+        const kp_tensor *tensor = &op->tensors[i];
+        if (tensor->dtype_from && !kp_tensor_dtype_param(op, i))
+            return kp_fail(error, KP_EXIT_USAGE,
+                           "tensor %s of %s has .dtype_from = \"%s\": it must be KP_STORAGE, and "
+                           "that a KP_TENSOR_DTYPE",
+                           tensor->name, name, tensor->dtype_from);
+        if (!kp_traits(tensor->dtype) && !kp_tensor_dtype_param(op, i))
             return kp_fail(error, KP_EXIT_USAGE, "tensor %s of %s needs a fixed type, or KP_DTYPE",
-                           op->tensors[i].name, name);
+                           tensor->name, name);
     }
     return true;
+}
+
+static bool is_narrow(kp_dtype dtype)
+{
+    return dtype == KP_TF32 || dtype == KP_F16 || dtype == KP_BF16;
 }
 
 bool kp_validate_variant(const kp_op *op, const kp_impl *impl, kp_error *error)
@@ -68,6 +78,10 @@ bool kp_validate_variant(const kp_op *op, const kp_impl *impl, kp_error *error)
         fault = "declares a known defect, which only a .baseline may; see .approximate";
     else if (!(impl->about.approximate >= 0 && impl->about.approximate < 1))
         fault = "needs an .approximate under 1";
+    else if (impl->about.computes_in && !is_narrow(impl->about.computes_in))
+        fault = "has a .computes_in that is none of KP_TF32, KP_F16 and KP_BF16";
+    else if (impl->about.accumulates_in && impl->about.accumulates_in != KP_F16)
+        fault = "has an .accumulates_in that is not KP_F16";
     else if (impl->knob_count > KP_MAX_KNOBS)
         fault = "has too many knobs";
     for (size_t i = 0; i < impl->knob_count; i++)

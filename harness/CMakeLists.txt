@@ -2,7 +2,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$|/backend/cuda/")
 add_library(kp_harness STATIC ${sources})
-target_link_libraries(kp_harness PRIVATE kp_strict kp::boost_context ${CMAKE_DL_LIBS}
+target_link_libraries(kp_harness PRIVATE kp_strict kp::boost_context kp::minizip kp::zlib ${CMAKE_DL_LIBS}
                                  PUBLIC kp_options kp_core kp::cjson OpenMP::OpenMP_C)
 
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
@@ -15,7 +15,13 @@ if(KP_HAVE_CUDA)
     file(GLOB cuda_host CONFIGURE_DEPENDS backend/cuda/*.c)
     list(FILTER cuda_host EXCLUDE REGEX "/absent\\.c$")
     file(GLOB cuda_kernels CONFIGURE_DEPENDS backend/cuda/*.cu)
-    target_sources(kp_harness PRIVATE ${cuda_host} ${cuda_kernels})
+    list(FILTER cuda_kernels EXCLUDE REGEX "/tensor_probes\\.cu$")
+    add_library(kp_tensor_probes OBJECT backend/cuda/tensor_probes.cu)
+    target_link_libraries(kp_tensor_probes PRIVATE kp_strict)
+    # wgmma exists only in code for sm_90a.
+    list(TRANSFORM CMAKE_CUDA_ARCHITECTURES REPLACE "^90(-real)?$" "90a-real;90-virtual" OUTPUT_VARIABLE with_wgmma)
+    set_target_properties(kp_tensor_probes PROPERTIES CUDA_ARCHITECTURES "${with_wgmma}")
+    target_sources(kp_harness PRIVATE ${cuda_host} ${cuda_kernels} $<TARGET_OBJECTS:kp_tensor_probes>)
     target_link_libraries(kp_harness PRIVATE CUDA::cudart_static stdc++)
 else()
     target_sources(kp_harness PRIVATE backend/cuda/absent.c)

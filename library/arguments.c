@@ -49,6 +49,7 @@ kp_status kp_arguments_take(const kp_op *op, const void *given, size_t size, kp_
         else if (!kp_param_allows(op, p, kp_args_get(param, args)))
             return refuse_value(op, param, kp_args_get(param, args));
     }
+    kp_args_resolve_dtypes(op, args);
     return KP_OK;
 }
 

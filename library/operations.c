@@ -24,5 +24,5 @@ bool kp_can_dispatch(const kp_impl *impl)
     for (size_t i = 0; i < impl->defect_count; i++)
         if (!impl->defects[i].by_parameters)
             return false;
-    return !impl->about.synchronises;
+    return !impl->about.synchronises && !impl->about.computes_in && !impl->about.accumulates_in;
 }

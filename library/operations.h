@@ -11,7 +11,8 @@ static inline size_t kp_op_index(const kp_op *op)
     return (size_t)(op - kp_linked_catalog()->ops);
 }
 
-/* Not if it synchronises, or has a known defect that depends on data, which the host never sees. */
+/* Not if it synchronises, declares a lower precision, or has a known defect that depends on data,
+ * which the host never sees. */
 bool kp_can_dispatch(const kp_impl *impl);
 
 #endif

@@ -96,6 +96,7 @@ static bool bind_entry(kp_entry *entry, const kp_op *op, const kp_pick *pick)
         return false;
     bind_knobs(&op->variants[entry->variant], pick->knobs, entry->knobs);
     float *at = entry->at;
+    double dtype = KP_F32;
     for (const kp_param *param = op->params; param < op->params + op->param_count; param++) {
         if (param->feeds)
             continue;
@@ -103,6 +104,9 @@ static bool bind_entry(kp_entry *entry, const kp_op *op, const kp_pick *pick)
         double value = param->initial;
         if (text && !kp_read_setting(param, text, &value))
             return false;
+        if (param->type == KP_PARAM_DTYPE && value == KP_STORAGE)
+            value = dtype;
+        dtype = param == kp_dtype_param(op) ? value : dtype;
         *at = coordinate(param, value);
         entry->options = add_to_key(entry->options, param, *at++);
     }

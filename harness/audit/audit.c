@@ -2,6 +2,7 @@
 
 #include "harness/audit/study.h"
 #include "harness/audit/worst.h"
+#include "harness/check/answer.h"
 #include "harness/support/memory.h"
 
 #include <stdlib.h>
@@ -72,15 +73,23 @@ cJSON *kp_audit(kp_trial *trial, const kp_watcher *watcher)
     kp_study study = {0};
     void *got[KP_MAX_TENSORS] = {NULL};
     cJSON *map = NULL;
+    kp_answer answer = {.precision = kp_precision_of(trial->build)};
+    kp_error unused; /* the check has done the same */
+    if (instance->op->reference.reads_outputs)
+        kp_answer_download_all(&answer, &fixture->buffers, &unused);
     for (size_t t = 0; t < instance->op->tensor_count; t++) {
         const kp_host_tensor *tensor = &instance->tensors[t];
         if (!tensor->written)
             continue;
-        got[t] = kp_buffers_gather(&fixture->buffers, &fixture->expected[t]);
-        kp_study_add(&study, instance, &fixture->expected[t], got[t]);
+        kp_expected own;
+        kp_expect_of(&own, &fixture->expected[t], instance, &answer, &unused);
+        got[t] = kp_buffers_gather(&fixture->buffers, &own);
+        kp_study_add(&study, instance, &own, got[t]);
         if (!map && instance->op->tensors[t].image && tensor->shape.rank >= 2 && tensor->count)
-            map = error_map(tensor, &fixture->expected[t], got[t]);
+            map = error_map(tensor, &own, got[t]);
+        kp_own_expected_free(&own, &fixture->expected[t]);
     }
+    kp_answer_free(&answer);
 
     cJSON *audit = kp_study_json(&study);
     cJSON *worst = kp_worst_json(&trial->findings, instance);

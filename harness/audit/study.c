@@ -68,7 +68,7 @@ void kp_study_add(kp_study *study, const kp_instance *instance, const kp_expecte
             continue;
         const double excess = kp_stored_excess(rule, truth, got, i);
         double ulps = excess;
-        if (kp_dtype_is_float(rule->dtype))
+        if (kp_rule_is_real(rule))
             ulps = add_float(study, rule->dtype, truth->value,
                              expected->unrounded ? expected->unrounded[i] : truth->value,
                              kp_read(got, rule->dtype, i), excess);

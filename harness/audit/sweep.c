@@ -49,23 +49,18 @@ static void fill_patterns(kp_instance *instance, int64_t rows, int64_t step)
         input->unrounded[i] = (float)kp_read(input->data, input->dtype, i);
 }
 
-static bool judge_step(const kp_buffers *buffers, kp_findings *findings, kp_study *study,
+static bool judge_step(const kp_trial *trial, kp_findings *findings, kp_study *study,
                        kp_error *error)
 {
-    bool ok = true;
-    for (size_t t = 0; ok && t < buffers->instance->op->tensor_count; t++) {
-        const kp_host_tensor *tensor = &buffers->instance->tensors[t];
-        if (!tensor->written)
-            continue;
-        void *got = kp_buffer(tensor->bytes);
-        if (!got)
-            return kp_fail(error, KP_EXIT_MACHINE, "the host has no room for a sweep");
-        buffers->backend->download(got, buffers->placed[t], tensor->bytes);
-        const kp_whole_outputs output = {t,     &got, 1, buffers->poison, &findings->of[t],
+    const kp_buffers *buffers = &trial->fixture->buffers;
+    kp_answer answer = {.precision = kp_precision_of(trial->build)};
+    bool ok = kp_answer_download_all(&answer, buffers, error);
+    for (size_t t = 0; ok && t < KP_MAX_TENSORS; t++) {
+        const kp_whole_outputs output = {t,     &answer, 1, buffers->poison, &findings->of[t],
                                          study, NULL};
-        ok = kp_judge_whole(buffers->instance, &output, error);
-        free(got);
+        ok = !answer.outputs[t] || kp_judge_whole(buffers->instance, &output, error);
     }
+    kp_answer_free(&answer);
     return ok;
 }
 
@@ -88,7 +83,7 @@ bool kp_sweep(kp_trial *trial, kp_instance *instance, const kp_watcher *watcher,
             break;
         watcher->running(watcher->closure, NULL);
         kp_findings findings = {0};
-        if (!judge_step(&trial->fixture->buffers, &findings, &study, error)) {
+        if (!judge_step(trial, &findings, &study, error)) {
             cJSON_Delete(worst);
             return false;
         }

@@ -12,18 +12,31 @@ typedef struct {
     kp_error error;
 } part;
 
+static void judge_answer(const kp_instance *instance, const kp_whole_outputs *outputs, size_t i,
+                         const kp_expected *common, part *into)
+{
+    const kp_answer *answer = &outputs->answers[i];
+    const char *got = (const char *)answer->outputs[outputs->tensor] +
+                      (size_t)*common->indices * kp_dtype_size(common->rule.dtype);
+    kp_expected own;
+    if (kp_expect_of(&own, common, instance, answer, &into->error)) {
+        kp_judge(&into->tallies[i], &own, got, outputs->poison);
+        if (outputs->study && i == 0)
+            kp_study_add(&into->study, instance, &own, got);
+    }
+    kp_own_expected_free(&own, common);
+}
+
 static void judge_range(const kp_instance *instance, const kp_whole_outputs *outputs, int64_t first,
                         int64_t count, part *into)
 {
-    const size_t offset = (size_t)first * kp_dtype_size(instance->tensors[outputs->tensor].dtype);
+    const bool at_once =
+        count > STEP_IN_CACHE && outputs->count > 1 && !instance->op->reference.reads_outputs;
     kp_expected expected;
     if (kp_expect_range(&expected, instance, outputs->tensor, first, count, &into->error)) {
-#pragma omp parallel for if (count > STEP_IN_CACHE && outputs->count > 1)
+#pragma omp parallel for if (at_once)
         for (size_t i = 0; i < outputs->count; i++)
-            kp_judge(&into->tallies[i], &expected, (const char *)outputs->got[i] + offset,
-                     outputs->poison);
-        if (outputs->study)
-            kp_study_add(&into->study, instance, &expected, (const char *)*outputs->got + offset);
+            judge_answer(instance, outputs, i, &expected, into);
     }
     kp_expected_free(&expected);
 }

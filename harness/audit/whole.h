@@ -3,12 +3,13 @@
 #define HARNESS_AUDIT_WHOLE_H
 
 #include "harness/audit/study.h"
+#include "harness/check/answer.h"
 #include "harness/timing/sampler.h"
 
 /* One tensor, as each of `count` variants left it. */
 typedef struct {
     size_t tensor;
-    void *const *got;
+    const kp_answer *answers; /* each holds that tensor */
     size_t count;
     int poison;
     kp_tally *tallies; /* one each, added to */

@@ -22,7 +22,9 @@ static inline KP_ANYWHERE uint64_t kp_scan_term(uint64_t bits, int64_t index)
 static inline uint64_t kp_exponent_mask(kp_dtype dtype)
 {
     const kp_dtype_traits *traits = kp_traits(dtype);
-    return ((UINT64_C(1) << traits->exponent_bits) - 1) << traits->mantissa_bits;
+    const uint64_t magnitude = (UINT64_C(1) << (traits->exponent_bits + traits->mantissa_bits)) - 1;
+    const int free_bits = traits->specials == KP_NAN_ONLY ? 0 : traits->mantissa_bits;
+    return magnitude >> free_bits << free_bits;
 }
 
 static inline uint64_t kp_poison_bits(kp_dtype dtype, uint8_t poison)

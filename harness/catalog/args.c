@@ -90,6 +90,7 @@ void *kp_args_new(const kp_op *op, const kp_values *values)
     void *args = kp_alloc(1, op->about.args_size);
     for (size_t i = 0; i < op->param_count; i++)
         kp_args_set(&op->params[i], args, values->of[i]);
+    kp_args_resolve_dtypes(op, args);
     return args;
 }
 

@@ -45,11 +45,20 @@ static void describe_case(cJSON *cases, const kp_case *use_case)
             cJSON_AddItemToArray(uses, cJSON_CreateString(names[bit]));
 }
 
+void kp_add_precision(cJSON *object, const kp_variant *variant)
+{
+    if (variant->computes_in)
+        add_text(object, "computes_in", kp_dtype_name(variant->computes_in));
+    if (variant->accumulates_in)
+        add_text(object, "accumulates_in", kp_dtype_name(variant->accumulates_in));
+}
+
 static void describe_variant(cJSON *variants, const kp_impl *impl)
 {
     cJSON *item = add_named(variants, impl->about.name);
     add_text(item, "summary", impl->about.summary);
     add_text(item, "improves_on", impl->about.improves_on);
+    kp_add_precision(item, &impl->about);
     cJSON_AddBoolToObject(item, "baseline", impl->baseline);
     cJSON_AddBoolToObject(item, "deterministic", impl->about.deterministic);
     cJSON_AddNumberToObject(item, "tile", (double)impl->about.tile);
@@ -85,7 +94,8 @@ cJSON *kp_describe_op(const kp_op *op)
     for (size_t i = 0; i < op->tensor_count; i++) {
         cJSON *tensor = add_named(tensors, op->tensors[i].name);
         add_text(tensor, "direction", op->tensors[i].output ? "out" : "in");
-        add_text(tensor, "dtype", kp_dtype_name(op->tensors[i].dtype));
+        const char *param = op->tensors[i].dtype == KP_STORAGE ? op->tensors[i].dtype_from : NULL;
+        add_text(tensor, "dtype", param ? param : kp_dtype_name(op->tensors[i].dtype));
         add_text(tensor, "help", op->tensors[i].help);
     }
     cJSON *variants = cJSON_AddArrayToObject(json, "variants");

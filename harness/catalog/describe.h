@@ -6,4 +6,7 @@
 
 cJSON *kp_describe_op(const kp_op *op);
 
+/* Adds the members computes_in and accumulates_in, where the variant declares them. */
+void kp_add_precision(cJSON *object, const kp_variant *variant);
+
 #endif

@@ -90,3 +90,12 @@ kp_brief kp_blind_spot(const kp_expected *expected, const kp_host_tensor *tensor
     free(outcomes);
     return spot;
 }
+
+kp_brief kp_blind_spot_under(kp_precision precision, const kp_expected *sample,
+                             const kp_host_tensor *tensor)
+{
+    kp_expected declared = *sample;
+    declared.rule.precision = precision;
+    return precision.computes_in || precision.accumulates_in ? kp_blind_spot(&declared, tensor)
+                                                             : sample->blind_spot;
+}

@@ -8,4 +8,8 @@
  * empty text. */
 kp_brief kp_blind_spot(const kp_expected *expected, const kp_host_tensor *tensor);
 
+/* That of a sample, for a variant that may declare a precision. */
+kp_brief kp_blind_spot_under(kp_precision precision, const kp_expected *sample,
+                             const kp_host_tensor *tensor);
+
 #endif

@@ -5,16 +5,28 @@
 #include "kernproof/storage.h"
 #include "kernproof/truth.h"
 
+/* What a variant declares. KP_F32, which is zero, declares nothing. */
+typedef struct {
+    kp_dtype computes_in, accumulates_in;
+} kp_precision;
+
 typedef struct {
     kp_dtype dtype;
     double k;
     bool exact;
+    kp_precision precision;
 } kp_rule;
 
-/* The spacing of a floating-point type at this magnitude. */
+/* Whether truths are real values: those of floats, and of integers that are rounded. */
+static inline bool kp_rule_is_real(const kp_rule *rule)
+{
+    return kp_dtype_is_float(rule->dtype) || !rule->exact;
+}
+
+/* The spacing of a type at this magnitude. */
 double kp_ulp(kp_dtype dtype, double value);
 
-/* How far a floating-point element may lie from the truth. */
+/* How far a real element may lie from the truth. */
 double kp_bound(const kp_rule *rule, const kp_truth *truth);
 
 /* Whether the storage type tells this value from zero, with room to spare. */

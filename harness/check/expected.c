@@ -42,13 +42,20 @@ static bool ask(const kp_instance *instance, const void *args, const kp_expected
     return true;
 }
 
-static void start(kp_expected *expected, const kp_instance *instance, size_t tensor, int64_t count)
+kp_rule kp_rule_of(const kp_instance *instance, size_t tensor)
 {
     const kp_dtype dtype = instance->tensors[tensor].dtype;
-    const bool exact = instance->op->tensors[tensor].exact || !kp_dtype_is_float(dtype);
+    const kp_tensor *about = &instance->op->tensors[tensor];
+    const bool real = kp_dtype_is_float(dtype) || about->rounded || about->dtype == KP_STORAGE;
+    return (kp_rule){
+        .dtype = dtype, .k = instance->op->reference.k, .exact = about->exact || !real};
+}
+
+static void start(kp_expected *expected, const kp_instance *instance, size_t tensor, int64_t count)
+{
     *expected = (kp_expected){
         .tensor = tensor,
-        .rule = {dtype, instance->op->reference.k, exact},
+        .rule = kp_rule_of(instance, tensor),
         .count = count,
         .indices = kp_alloc((size_t)count, sizeof *expected->indices),
         .truths = kp_alloc((size_t)count, sizeof *expected->truths),
@@ -67,6 +74,11 @@ static bool evaluate(const kp_expected *expected, const kp_instance *instance, b
     const char *cause = kp_host.reference_failure ? kp_host.reference_failure() : NULL;
     return kp_fail(error, cause ? KP_EXIT_USAGE : KP_EXIT_MACHINE, "the reference of %s %s",
                    instance->op->about.name, cause ? cause : "ran out of memory");
+}
+
+bool kp_ask_reference(const kp_expected *expected, const kp_instance *instance, kp_error *error)
+{
+    return evaluate(expected, instance, false, error);
 }
 
 bool kp_expect_range(kp_expected *expected, const kp_instance *instance, size_t tensor,

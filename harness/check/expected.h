@@ -15,6 +15,9 @@ typedef struct {
     kp_brief blind_spot; /* of a sample: where zeros would pass, as "[3,:]"; or empty */
 } kp_expected;
 
+/* Without a declared precision. */
+kp_rule kp_rule_of(const kp_instance *instance, size_t tensor);
+
 /* Each is freed by kp_expected_free, even after a failure. */
 
 /* Every element where that is cheap; else both ends and a seeded sample. The choice depends on the
@@ -28,6 +31,9 @@ bool kp_expect_range(kp_expected *expected, const kp_instance *instance, size_t 
  * judged, so their unrounded values are NaN. */
 bool kp_expect_others(kp_expected *expected, const kp_instance *instance, const kp_expected *known,
                       const int64_t *indices, int64_t count, kp_error *error);
+
+/* Fills in the truths at indices that are set. */
+bool kp_ask_reference(const kp_expected *expected, const kp_instance *instance, kp_error *error);
 
 /* The position of an element; or -1. */
 int64_t kp_expected_find(const kp_expected *expected, int64_t index);

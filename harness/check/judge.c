@@ -9,19 +9,19 @@
 
 static double integer_value(kp_dtype dtype, uint64_t bits)
 {
-    if (dtype == KP_I32)
-        return (int32_t)bits;
-    return dtype == KP_I64 ? (double)(int64_t)bits : (double)bits;
+    const size_t unused = 64 - 8 * kp_dtype_size(dtype);
+    return kp_traits(dtype)->is_signed ? (double)((int64_t)(bits << unused) >> unused)
+                                       : (double)bits;
 }
 
-static kp_brief element_text(kp_dtype dtype, double value, uint64_t bits)
+static kp_brief element_text(const kp_rule *rule, double value, uint64_t bits)
 {
-    if (kp_dtype_is_float(dtype))
-        return kp_brief_format("%.*g", dtype == KP_F64 ? 17 : 9,
+    if (kp_rule_is_real(rule))
+        return kp_brief_format("%.*g", rule->dtype == KP_F64 ? 17 : 9,
                                isnan(value) ? (double)NAN : value);
-    if (dtype == KP_I32 || dtype == KP_I64)
-        return kp_brief_format("%lld",
-                               dtype == KP_I32 ? (long long)(int32_t)bits : (long long)bits);
+    const size_t unused = 64 - 8 * kp_dtype_size(rule->dtype);
+    if (kp_traits(rule->dtype)->is_signed)
+        return kp_brief_format("%lld", (long long)(bits << unused) >> unused);
     return kp_brief_format("%llu", (unsigned long long)bits);
 }
 
@@ -86,7 +86,7 @@ void kp_judge(kp_tally *tally, const kp_expected *expected, const void *got, int
     const kp_rule *rule = &expected->rule;
     const size_t size = kp_dtype_size(rule->dtype);
     const uint64_t all_bits = kp_poison_bits(rule->dtype, 0xFF);
-    const bool whole = !kp_dtype_is_float(rule->dtype);
+    const bool whole = !kp_rule_is_real(rule);
     double right_squares = 0;
     for (int64_t i = 0; i < expected->count; i++) {
         const kp_truth *truth = &expected->truths[i];
@@ -100,7 +100,7 @@ void kp_judge(kp_tally *tally, const kp_expected *expected, const void *got, int
             continue;
         }
         const double excess = kp_stored_excess(rule, truth, got, i);
-        if (kp_dtype_is_float(rule->dtype)) {
+        if (!whole) {
             measure(tally, rule, truth, expected->unrounded ? expected->unrounded[i] : truth->value,
                     value, excess <= 1);
         } else {
@@ -112,8 +112,8 @@ void kp_judge(kp_tally *tally, const kp_expected *expected, const void *got, int
         tally->worst = fmax(tally->worst, excess);
         if (is_among_worst(tally, excess))
             keep_miss(tally, &(kp_miss){expected->indices[i], excess, kp_bound(rule, truth),
-                                        element_text(rule->dtype, value, bits),
-                                        element_text(rule->dtype, truth->value, true_bits)});
+                                        element_text(rule, value, bits),
+                                        element_text(rule, truth->value, true_bits)});
         if (excess <= 1) {
             tally->right_after++;
             continue;

@@ -1,5 +1,7 @@
 #include "harness/check/trial.h"
 
+#include "harness/check/answer.h"
+#include "harness/check/blind_spot.h"
 #include "harness/check/launcher.h"
 #include "harness/check/pattern.h"
 #include "harness/support/clock.h"
@@ -140,16 +142,23 @@ bool kp_trial_synchronize(kp_trial *trial, kp_status status)
     return status == KP_OK || kp_trial_end(trial, KP_FAIL, "its launch returned %d", status);
 }
 
-static void compare(const kp_buffers *buffers, const kp_expected *expected, kp_tally *tally)
+static bool compare(const kp_buffers *buffers, const kp_expected *common, const kp_answer *answer,
+                    kp_tally *tally, kp_error *error)
 {
-    void *got = kp_buffers_gather(buffers, expected);
-    kp_judge(tally, expected, got, buffers->poison);
-    free(got);
+    kp_expected own;
+    const bool ok = kp_expect_of(&own, common, buffers->instance, answer, error);
+    if (ok) {
+        void *got = kp_buffers_gather(buffers, &own);
+        kp_judge(tally, &own, got, buffers->poison);
+        free(got);
+    }
+    kp_own_expected_free(&own, common);
+    return ok;
 }
 
 /* Beyond the sample, the scan has found what is left of the poison, and any other NaN. */
 static void compare_suspects(const kp_buffers *buffers, const kp_expected *sample,
-                             const kp_scan *scan, kp_tally *tally)
+                             const kp_answer *answer, const kp_scan *scan, kp_tally *tally)
 {
     int64_t indices[2 * KP_SCAN_PLACES];
     int64_t count = 0;
@@ -163,7 +172,7 @@ static void compare_suspects(const kp_buffers *buffers, const kp_expected *sampl
     if (kp_expect_others(&others, buffers->instance, sample, indices, count, &ignored)) {
         /* They join the tally only if one is wrong, so that figures do not depend on the poison. */
         kp_tally with_others = *tally;
-        compare(buffers, &others, &with_others);
+        compare(buffers, &others, answer, &with_others, &ignored);
         if (with_others.wrong > tally->wrong)
             *tally = with_others;
     }
@@ -217,42 +226,65 @@ static double worst_of(const kp_findings *findings)
 
 /* Integers that are right have the same bits at every launch, unless the contract leaves some open.
  * That holds the elements outside a sample too. */
-static bool has_one_answer(const kp_expected *sample)
+static bool has_one_answer(const kp_op *op, const kp_expected *sample)
 {
-    bool one = !kp_dtype_is_float(sample->rule.dtype);
+    bool one = !op->reference.reads_outputs && !kp_rule_is_real(&sample->rule);
     for (int64_t i = 0; one && i < sample->count; i++)
         one = sample->truths[i].slack != HUGE_VAL;
     return one;
 }
 
-bool kp_trial_judge(kp_trial *trial, const char *when)
+/* Judges the outputs that are `changed`. A reference that reads them judges each by all. */
+static bool judge_outputs(kp_trial *trial, const kp_scan *scans, const bool *changed,
+                          kp_findings *findings)
 {
     const kp_buffers *buffers = &trial->fixture->buffers;
     const kp_instance *instance = buffers->instance;
-    const bool first = !trial->judged;
-    kp_findings findings = trial->findings;
-    const char *unsteady = NULL;
-    bool changed = false;
-    for (size_t t = 0; t < instance->op->tensor_count; t++) {
+    kp_answer answer = {.precision = kp_precision_of(trial->build)};
+    kp_error error = {0};
+    if (instance->op->reference.reads_outputs)
+        kp_answer_download_all(&answer, buffers, &error);
+    for (size_t t = 0; t < instance->op->tensor_count && !error.code; t++) {
         const kp_host_tensor *tensor = &instance->tensors[t];
         const kp_expected *sample = &trial->fixture->expected[t];
+        if (!changed[t] && !answer.outputs[t])
+            continue;
+        findings->of[t] = (kp_tally){0};
+        if (compare(buffers, sample, &answer, &findings->of[t], &error) &&
+            sample->count < tensor->count)
+            compare_suspects(buffers, sample, &answer, &scans[t], &findings->of[t]);
+        findings->of[t].blind_spot = kp_blind_spot_under(answer.precision, sample, tensor);
+    }
+    kp_answer_free(&answer);
+    return !error.code || kp_trial_end(trial, KP_FAIL, "%s", error.message);
+}
+
+bool kp_trial_judge(kp_trial *trial, const char *when)
+{
+    const kp_buffers *buffers = &trial->fixture->buffers;
+    const kp_op *op = buffers->instance->op;
+    const bool first = !trial->judged;
+    kp_scan scans[KP_MAX_TENSORS];
+    bool differs[KP_MAX_TENSORS] = {false};
+    const char *unsteady = NULL;
+    bool changed = false;
+    for (size_t t = 0; t < op->tensor_count; t++) {
+        const kp_host_tensor *tensor = &buffers->instance->tensors[t];
         if (!tensor->written)
             continue;
-        kp_scan scan;
         buffers->backend->scan(buffers->placed[t], tensor->dtype, tensor->count, buffers->poison,
-                               &scan);
+                               &scans[t]);
         if (first)
-            trial->digests[t] = scan.digest;
-        else if (scan.digest == trial->digests[t])
+            trial->digests[t] = scans[t].digest;
+        else if (scans[t].digest == trial->digests[t])
             continue;
-        else if (trial->build->deterministic || has_one_answer(sample))
-            unsteady = instance->op->tensors[t].name;
-        changed = true;
-        findings.of[t] = (kp_tally){0};
-        compare(buffers, sample, &findings.of[t]);
-        if (sample->count < tensor->count)
-            compare_suspects(buffers, sample, &scan, &findings.of[t]);
+        else if (trial->build->deterministic || has_one_answer(op, &trial->fixture->expected[t]))
+            unsteady = op->tensors[t].name;
+        changed = differs[t] = true;
     }
+    kp_findings findings = trial->findings;
+    if (changed && !judge_outputs(trial, scans, differs, &findings))
+        return false;
     trial->judged = true;
     if (first || worst_of(&findings) > worst_of(&trial->findings))
         trial->findings = findings;

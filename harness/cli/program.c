@@ -5,10 +5,12 @@
 #include "harness/cli/help.h"
 #include "harness/run/channel.h"
 #include "harness/run/worker.h"
+#include "harness/support/buffer.h"
 #include "harness/support/memory.h"
 #include "harness/support/version.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 
 static const struct {
@@ -123,11 +125,19 @@ static bool output_is_lost(void)
             !(S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)));
 }
 
+/* Or cJSON would call a file invalid, and leave members out of one that it writes. */
+static void *allocate_or_exit(size_t bytes)
+{
+    return kp_allocated(malloc(bytes));
+}
+
 int kp_main(int argc, char **argv)
 {
     /* A reader that leaves early, or a limit on file size, must not cost the run its files. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    kp_fit_threads_to_address_space();
+    cJSON_InitHooks(&(cJSON_Hooks){allocate_or_exit, free});
     if (argc < 2) {
         print_help(stderr);
         return KP_EXIT_USAGE;

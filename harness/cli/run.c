@@ -7,6 +7,7 @@
 #include "harness/run/plugin_rows.h"
 #include "harness/run/record.h"
 #include "harness/terminal/audit_table.h"
+#include "harness/terminal/overview.h"
 #include "harness/terminal/table.h"
 
 #include <stdlib.h>
@@ -93,21 +94,31 @@ static bool apply_options(invocation *run, kp_error *error)
            (!run->shard || parse_shard(run->shard, &run->selection, error));
 }
 
-/* An incomplete run does not cost the user the results that it replaces. */
+static bool checks_nothing(const kp_results *results)
+{
+    return results->row_count == results->verdicts[KP_SKIP];
+}
+
+/* A run that is incomplete, or checks nothing, does not cost the user earlier results. A shard's
+ * file must be its own, even an empty one. */
 static bool save(const invocation *run, const kp_results *results, kp_error *error)
 {
     char *path = kp_format("%s/results.json", run->folder);
     char *previous = kp_format("%s/results.previous.json", run->folder);
     kp_results earlier = {0};
     kp_error ignored;
-    if (!results->complete && kp_results_load(&earlier, path, &ignored) && earlier.complete &&
-        kp_json_write(previous, earlier.json, &ignored))
+    const bool worse = (!results->complete || checks_nothing(results)) &&
+                       kp_results_load(&earlier, path, &ignored) && !checks_nothing(&earlier);
+    const bool left = worse && checks_nothing(results) && !run->selection.shards;
+    if (left)
+        kp_say("%s is left as it was, since this run checked nothing", path);
+    else if (worse && earlier.complete && kp_json_write(previous, earlier.json, &ignored))
         kp_say("the earlier, complete results are kept as %s", previous);
     kp_results_free(&earlier);
 
-    const bool ok = kp_json_write(path, results->json, error) &&
-                    kp_write_report(results, 1, run->folder, error);
-    if (ok)
+    const bool ok = left || (kp_json_write(path, results->json, error) &&
+                             kp_write_report(results, 1, run->folder, error));
+    if (ok && !left)
         kp_say("wrote %s and %s/report.html", path, run->folder);
     free(previous);
     free(path);
@@ -130,6 +141,8 @@ static void print(const invocation *run, const kp_results *results, const kp_str
         printf("\n%s", failures->items[i]);
     if (shown < failures->count)
         printf("\n%zu more failures are in the report.\n", failures->count - shown);
+    if (mode != KP_AUDIT)
+        kp_print_overview(stdout, results);
     kp_print_totals(stdout, results);
     fflush(stdout);
 }

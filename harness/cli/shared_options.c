@@ -72,6 +72,8 @@ bool kp_single_values(const kp_op *op, const kp_strings *sets, const kp_sources 
     }
     kp_axes_pick(&axes, op, 0, values);
     kp_axes_free(&axes);
+    if (outputs)
+        kp_infer_dtypes(op, inputs, outputs, fixed, values);
     ok = ok && kp_infer_values(op, inputs, outputs, fixed, seed, values, error);
     if (ok)
         kp_sources_note_conversions(inputs, op, values);

@@ -1,5 +1,6 @@
 /* kernproof verify: judges outputs that were computed elsewhere. */
 #include "harness/audit/whole.h"
+#include "harness/check/blind_spot.h"
 #include "harness/check/pattern.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/shared_options.h"
@@ -8,24 +9,36 @@
 
 #include <stdlib.h>
 
-static bool read_output(const kp_instance *instance, size_t t, const kp_source *source, void *got,
-                        kp_error *error)
+static bool read_output(const kp_instance *instance, size_t t, const kp_source *source,
+                        kp_answer *answer, kp_error *error)
 {
     const kp_host_tensor *tensor = &instance->tensors[t];
     const char *name = instance->op->tensors[t].name;
     if (!tensor->written)
         return kp_fail(error, KP_EXIT_USAGE, "%s is no output of %s under these parameters", name,
                        instance->op->about.name);
-    if (!source->is_npy)
+    if (!source->is_array)
         return kp_fail(error, KP_EXIT_USAGE, "%s is not a .npy file", source->path);
     if (!kp_shape_fits(&source->header.shape, &tensor->shape)) {
         kp_set_shape_error(error, source, name, &tensor->shape);
         return false;
     }
-    if (!kp_npy_has_type(&source->header, tensor->dtype))
+    const kp_array array = kp_array_for(&source->header, tensor->dtype);
+    if (!kp_array_has_type(&array, tensor->dtype))
         kp_say("%s holds %s, and is judged as %s; --set dtype= chooses the bounds", source->path,
-               kp_npy_type_name(&source->header).text, kp_dtype_name(tensor->dtype));
-    return kp_source_read(source, tensor->dtype, got, error);
+               kp_array_type_name(&array).text, kp_dtype_name(tensor->dtype));
+    answer->outputs[t] = kp_buffer(tensor->bytes);
+    return (answer->outputs[t] ||
+            kp_fail(error, KP_EXIT_MACHINE, "the host has no room for %s", source->path)) &&
+           kp_source_read(source, tensor->dtype, tensor->dtype, answer->outputs[t], error);
+}
+
+static void note_rounding(const kp_source *source, kp_dtype dtype)
+{
+    const int64_t rounded = source->is_array ? kp_source_rounded(source, dtype) : 0;
+    if (rounded)
+        kp_say("%lld of the %.0f values of %s had to be rounded to %s", (long long)rounded,
+               kp_shape_count(&source->header.shape), source->path, kp_dtype_name(dtype));
 }
 
 static void print_verdict(const kp_instance *instance, size_t t, const kp_findings *findings)
@@ -54,31 +67,32 @@ static void print_verdict(const kp_instance *instance, size_t t, const kp_findin
     }
 }
 
-static bool judge_output(const kp_instance *instance, size_t t, const kp_source *source,
+static bool judge_output(const kp_instance *instance, size_t t, const kp_answer *answer,
                          bool *wrong, kp_error *error)
 {
-    void *got = kp_buffer(instance->tensors[t].bytes);
+    const kp_host_tensor *tensor = &instance->tensors[t];
     kp_findings findings = {0};
     kp_expected sample = {0};
-    const kp_whole_outputs output = {t, &got, 1, KP_NO_POISON, &findings.of[t], NULL, NULL};
+    kp_expected own = {0};
+    const kp_whole_outputs output = {t, answer, 1, KP_NO_POISON, &findings.of[t], NULL, NULL};
     const bool ok =
-        (got || kp_fail(error, KP_EXIT_MACHINE, "the host has no room for %s", source->path)) &&
-        read_output(instance, t, source, got, error) &&
         kp_expect_sample(&sample, instance, t, error) &&
-        (sample.count == instance->tensors[t].count || kp_judge_whole(instance, &output, error));
-    if (ok && sample.count == instance->tensors[t].count)
-        kp_judge(&findings.of[t], &sample, got, KP_NO_POISON);
-    findings.of[t].blind_spot = sample.blind_spot;
-    kp_expected_free(&sample);
-    if (ok)
+        (sample.count == tensor->count ? kp_expect_of(&own, &sample, instance, answer, error)
+                                       : kp_judge_whole(instance, &output, error));
+    if (ok && sample.count == tensor->count)
+        kp_judge(&findings.of[t], &own, answer->outputs[t], KP_NO_POISON);
+    if (ok) {
+        findings.of[t].blind_spot = kp_blind_spot_under(answer->precision, &sample, tensor);
         print_verdict(instance, t, &findings);
+    }
+    kp_own_expected_free(&own, &sample);
+    kp_expected_free(&sample);
     *wrong = *wrong || findings.of[t].wrong > 0;
-    free(got);
     return ok;
 }
 
 static void judge_outputs(const kp_instance *instance, const kp_sources *inputs,
-                          const kp_sources *got, kp_error *error)
+                          const kp_sources *got, kp_answer *answer, kp_error *error)
 {
     const kp_op *op = instance->op;
     const kp_values values = kp_args_values(op, instance->args);
@@ -91,37 +105,49 @@ static void judge_outputs(const kp_instance *instance, const kp_sources *inputs,
 
     bool loaded = false;
     for (size_t t = 0; t < op->tensor_count; t++)
-        loaded = loaded || (inputs->of[t].path && !inputs->of[t].is_npy);
-    bool wrong = false;
+        loaded = loaded || (inputs->of[t].path && !inputs->of[t].is_array);
     for (size_t t = 0; t < op->tensor_count; t++) {
         if (instance->tensors[t].read && !inputs->of[t].path && !loaded)
             kp_say("%s has no --in, so it is generated", op->tensors[t].name);
         if (instance->tensors[t].written && !got->of[t].path)
             kp_say("%s has no --got, so it is not judged", op->tensors[t].name);
-        if (got->of[t].path && !judge_output(instance, t, &got->of[t], &wrong, error))
+        if (got->of[t].path && !read_output(instance, t, &got->of[t], answer, error))
             return;
+        note_rounding(&inputs->of[t], instance->tensors[t].dtype);
+        note_rounding(&got->of[t], instance->tensors[t].dtype);
     }
+    bool wrong = false;
+    for (size_t t = 0; t < op->tensor_count; t++)
+        if (answer->outputs[t] && !judge_output(instance, t, answer, &wrong, error))
+            return;
     error->code = wrong ? KP_EXIT_FAILED : KP_EXIT_OK;
 }
 
 static void verify(const kp_session *session, const char *name, const kp_strings *sets,
-                   const kp_strings *files, kp_error *error)
+                   const kp_strings *files, kp_precision precision, kp_error *error)
 {
     const kp_op *op = kp_find_op(&session->supervisor.catalog, name, error);
     const uint64_t seed = session->supervisor.settings.seed;
     kp_sources inputs = {0};
     kp_sources got = {0};
     kp_instance instance = {0};
+    kp_answer answer = {.precision = precision};
     kp_values values;
     if (op && kp_sources_open(&inputs, op, &session->supervisor.names.inputs, error) &&
         kp_sources_open(&got, op, files, error) &&
         kp_single_values(op, sets, &inputs, &got, seed, &values, error) &&
         kp_instance_shape(&instance, op, &values, &inputs, seed, error) &&
         kp_instance_fill(&instance, &inputs, error))
-        judge_outputs(&instance, &inputs, &got, error);
+        judge_outputs(&instance, &inputs, &got, &answer, error);
+    kp_answer_free(&answer);
     kp_instance_free(&instance);
     kp_sources_close(&got);
     kp_sources_close(&inputs);
+}
+
+static kp_dtype precision_named(const char *name)
+{
+    return strcmp(name, kp_dtype_name(KP_TF32)) == 0 ? KP_TF32 : (kp_dtype)kp_dtype_named(name);
 }
 
 void kp_command_verify(int argc, char **argv, kp_error *error)
@@ -141,9 +167,16 @@ void kp_command_verify(int argc, char **argv, kp_error *error)
     kp_strings sets = {0};
     kp_strings files = {0};
     const char *seed = NULL;
+    const char *operands = "f32";
+    const char *sums = "f32";
     kp_add_input_options(&parser, &session, &sets, &seed);
-    KP_OPTION(&parser, "got", .value = "T=FILE", .help = "an output to judge, as .npy",
-              .list = &files);
+    KP_OPTION(&parser, "got", .value = "T=FILE",
+              .help = "an output to judge: .npy, .npz or .safetensors", .list = &files);
+    KP_OPTION(&parser, "computes-in", .value = "TYPE",
+              .help = "the kernel rounds operands to tf32, f16 or bf16", .text = &operands,
+              .choices = "f32|tf32|f16|bf16");
+    KP_OPTION(&parser, "accumulates-in", .value = "TYPE", .help = "and its partial sums to f16",
+              .text = &sums, .choices = "f32|f16");
     kp_add_catalog_options(&parser, &session);
 
     if (kp_parse_options(&parser, argc, argv, error) && kp_parse_seed(seed, &session, error)) {
@@ -151,7 +184,8 @@ void kp_command_verify(int argc, char **argv, kp_error *error)
             kp_set_error(error, KP_EXIT_USAGE, "verify needs --got. Usage: kernproof %s",
                          parser.usage);
         else if (kp_session_open_catalog(&session, error))
-            verify(&session, parser.operands.items[0], &sets, &files, error);
+            verify(&session, parser.operands.items[0], &sets, &files,
+                   (kp_precision){precision_named(operands), precision_named(sums)}, error);
     }
     kp_session_close(&session);
     kp_parser_free(&parser);

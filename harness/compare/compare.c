@@ -3,6 +3,7 @@
 #include "harness/results/environment.h"
 #include "harness/results/impossible.h"
 #include "harness/results/keys.h"
+#include "harness/results/precision.h"
 #include "harness/support/memory.h"
 #include "harness/support/utf8.h"
 
@@ -48,8 +49,24 @@ static void describe_verdicts(kp_change *change)
     add_detail(change, text);
 }
 
+/* Errors over different bounds cannot be compared: the declarations are. */
+static kp_outcome judge_precision(kp_change *change)
+{
+    const kp_brief before = kp_precision_text(change->before);
+    const kp_brief after = kp_precision_text(change->after);
+    if (strcmp(before.text, after.text) == 0)
+        return KP_UNCHANGED;
+    add_detail(change,
+               kp_format("it declared %s%s, and now %s", *before.text ? "that it " : "nothing",
+                         before.text, *after.text ? after.text : "nothing"));
+    return kp_declares_lower(change->after, change->before) ? KP_LESS_ACCURATE : KP_MORE_ACCURATE;
+}
+
 static kp_outcome judge_error(kp_change *change, bool same_seed)
 {
+    const kp_outcome declared = judge_precision(change);
+    if (declared != KP_UNCHANGED)
+        return declared;
     const char *grown = kp_grown_error(change->before, change->after, same_seed);
     const char *key = grown ? grown : kp_grown_error(change->after, change->before, same_seed);
     /* A known defect's error is that of wrong values, and means nothing. */
@@ -146,6 +163,10 @@ static void add_change(kp_comparison *comparison, const kp_row *before, const kp
                                      : KP_UNCHANGED;
         if (kp_outcome_is_regression(speed))
             change->outcome = speed;
+        /* A failure that a lower declaration has made to pass is not mended. */
+        if (before && after && change->outcome == KP_FIXED &&
+            judge_precision(change) == KP_LESS_ACCURATE)
+            change->outcome = KP_LESS_ACCURATE;
     }
     if (after && change->outcome != KP_UNCHANGED && kp_json_flag(after->json, "measured_again"))
         add_detail(change, kp_format("measured again in a fresh process"));

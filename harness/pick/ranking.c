@@ -1,6 +1,7 @@
 #include "harness/pick/ranking.h"
 
 #include "harness/results/impossible.h"
+#include "harness/results/precision.h"
 #include "harness/support/memory.h"
 
 #include <math.h>
@@ -52,9 +53,11 @@ static kp_candidate enter(const kp_measurement *entries, size_t count,
     const kp_row *wrong = NULL;
     bool approximate = false;
     bool impossible = false;
+    kp_brief declared = {""};
     for (const kp_measurement *entry = entries; entry < entries + count; entry++) {
         const kp_verdict verdict = entry->row->verdict;
         approximate |= verdict == KP_APPROXIMATE;
+        declared = *declared.text ? declared : kp_precision_text(entry->row);
         impossible |= entry->row->impossible;
         if (kp_verdict_is_wrong(verdict))
             wrong = entry->row;
@@ -70,6 +73,8 @@ static kp_candidate enter(const kp_measurement *entries, size_t count,
         candidate.excluded = kp_format("it was not timed");
     else if (approximate && isinf(constraints->max_error))
         candidate.excluded = kp_format("it is approximate, which only --max-error admits");
+    else if (*declared.text && isinf(constraints->max_error))
+        candidate.excluded = kp_format("it %s, which only --max-error admits", declared.text);
     else
         candidate.excluded = broken_constraint(&candidate, constraints);
     return candidate;

@@ -4,6 +4,7 @@
 #include "harness/format/units.h"
 #include "harness/results/coverage.h"
 #include "harness/results/impossible.h"
+#include "harness/results/precision.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -52,6 +53,8 @@ static char *remarks(const kp_row *row)
         kp_append(&text, "%s: ", kp_json_text(row->json, "defect", ""));
     if (*row->reason)
         kp_append(&text, "%s%s ", row->reason, kp_ends_with(row->reason, ".") ? "" : ".");
+    if (*kp_precision_text(row).text)
+        kp_append(&text, "It %s. ", kp_precision_text(row).text);
     char *weakness = kp_weakness_text(row);
     char *sample = kp_sample_text(row);
     if (weakness)
@@ -75,7 +78,7 @@ static char *remarks(const kp_row *row)
 }
 
 static void write_row(FILE *out, const kp_outline_op *op, const kp_row *row, bool first,
-                      bool fastest)
+                      bool fastest, bool brief)
 {
     kp_html(out, "<tr class=\"%s%s\">", first ? "first " : "",
             fastest                             ? "best"
@@ -85,8 +88,11 @@ static void write_row(FILE *out, const kp_outline_op *op, const kp_row *row, boo
         kp_write_case_cell(out, op, row, NULL);
     else
         fputs("<td></td>", out);
-    char *details = launch_details(row);
-    kp_html(out, "<td title=\"%s\">%s</td><td>", details, row->variant);
+    char *details = brief && !op->has_plugin ? NULL : launch_details(row);
+    if (details)
+        kp_html(out, "<td title=\"%s\">%s</td><td>", details, row->variant);
+    else
+        kp_html(out, "<td>%s</td><td>", row->variant);
     free(details);
     kp_write_verdict(out, row->verdict);
 
@@ -109,21 +115,22 @@ static void write_row(FILE *out, const kp_outline_op *op, const kp_row *row, boo
 }
 
 /* The rows that were skipped, or those that were not. */
-static void write_rows(FILE *out, const kp_outline_op *op, bool skipped, bool may_open)
+static void write_rows(const kp_page *page, const kp_outline_op *op, bool skipped, bool may_open)
 {
+    FILE *out = page->out;
     const size_t count = skipped ? op->verdicts[KP_SKIP] : op->row_count - op->verdicts[KP_SKIP];
     if (count == 0)
         return;
     kp_fold_open(out, may_open && count <= OPEN_TABLE_ROWS, skipped ? "Skipped" : "Rows", count);
     kp_table_open(out, skipped     ? "Case|Variant|Verdict|Reason"
                        : op->timed ? "Case|Variant|Verdict|>Error / bound|>Total error|>Time|"
-                                     ">±95%|>Over naive|>GB/s|Share of the limit"
+                                     ">±95%|>Over baseline|>GB/s|Share of the roofline"
                                    : "Case|Variant|Verdict|>Error / bound|>Total error");
     for (size_t i = 0; i < op->case_count; i++)
         for (size_t j = 0, written = 0; j < op->cases[i]->count; j++) {
             const kp_row *row = &op->cases[i]->rows[j];
             if ((row->verdict == KP_SKIP) == skipped)
-                write_row(out, op, row, written++ == 0, row == op->cases[i]->fastest);
+                write_row(out, op, row, written++ == 0, row == op->cases[i]->fastest, page->brief);
         }
     kp_table_close(out);
     fputs("</details>\n", out);
@@ -141,8 +148,8 @@ void kp_write_operations(kp_page *page, const kp_machine *machine)
         if (*usual)
             kp_html(page->out, "<p><small>Unless a case says otherwise: %s</small></p>\n", usual);
         free(usual);
-        write_rows(page->out, op, false, machine->latest.row_count <= OPEN_FILE_ROWS);
-        write_rows(page->out, op, true, false);
+        write_rows(page, op, false, machine->latest.row_count <= OPEN_FILE_ROWS);
+        write_rows(page, op, true, false);
         if (machine->audit)
             kp_write_audit_rows(page->out, op);
 

@@ -1,5 +1,6 @@
 #include "harness/run/cross_check.h"
 
+#include "harness/check/answer.h"
 #include "harness/check/suspects.h"
 #include "harness/support/clock.h"
 #include "harness/support/memory.h"
@@ -102,17 +103,20 @@ static bool launch_all(comparison *c, kp_trial *const *trials, size_t count, siz
 static void judge_suspects(comparison *c, kp_trial *trial, const kp_expected *truths,
                            const kp_expected *asked, const char *got)
 {
-    const size_t size = kp_dtype_size(truths->rule.dtype);
+    kp_rule rule = truths->rule;
+    rule.precision = kp_precision_of(trial->build);
+    const size_t size = kp_dtype_size(rule.dtype);
     bool *seen = kp_alloc((size_t)truths->count, sizeof *seen);
     kp_findings findings = trial->findings;
     kp_tally *tally = &findings.of[truths->tensor];
     int64_t wrong = 0;
     for (int64_t i = 0; i < asked->count; i++) {
         const int64_t at = kp_expected_find(truths, asked->indices[i]);
-        if (at < 0 || seen[at] || kp_stored_excess(&truths->rule, &truths->truths[at], got, i) <= 1)
+        if (at < 0 || seen[at] || kp_stored_excess(&rule, &truths->truths[at], got, i) <= 1)
             continue;
         seen[at] = true;
         kp_expected one = *truths;
+        one.rule = rule;
         one.count = 1;
         one.indices += at;
         one.truths += at;

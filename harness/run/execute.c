@@ -141,9 +141,15 @@ static bool has_room_to_compare(const execution *x, size_t workspace_bytes)
                            &ignored);
 }
 
+/* Where answers are not unique, another variant's shows nothing. */
+static bool is_exhaustive(const execution *x)
+{
+    return x->executor->settings->exhaustive || x->instance.op->reference.reads_outputs;
+}
+
 static bool is_cross_checked(const execution *x)
 {
-    return x->sampled && !x->executor->settings->exhaustive && x->instance.op->variant_count > 1 &&
+    return x->sampled && !is_exhaustive(x) && x->instance.op->variant_count > 1 &&
            has_room_to_compare(x, x->most_workspace);
 }
 
@@ -384,14 +390,19 @@ static bool check_whole_outputs(execution *x, bool *crashed, kp_error *error)
     variant_run *passing[KP_MAX_VARIANTS];
     kp_trial *trials[KP_MAX_VARIANTS];
     size_t count = 0;
-    for (variant_run *v = x->variants; v < x->variants + x->count + x->others; v++) {
-        passing[count] = v;
-        trials[count] = &v->trial;
-        count += kp_trial_still_passes(&v->trial);
-    }
+    /* The first output is compared with all the others, so it should be of full precision. */
+    for (int round = 0; round < 3; round++)
+        for (variant_run *v = x->variants; v < x->variants + x->count + x->others; v++) {
+            const bool declares = v->trial.build->computes_in || v->trial.build->accumulates_in;
+            if (round != (v < x->variants + x->count ? declares : 2) ||
+                !kp_trial_still_passes(&v->trial))
+                continue;
+            passing[count] = v;
+            trials[count++] = &v->trial;
+        }
     const size_t selected = count - x->others;
     bool ok = true;
-    if (x->executor->settings->exhaustive)
+    if (is_exhaustive(x))
         ok = kp_check_exhaustively(trials, count, watcher, error);
     else if (is_cross_checked(x))
         ok = kp_cross_check(trials, count, selected,

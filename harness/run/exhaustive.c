@@ -9,24 +9,24 @@
 /* Outputs in host memory. They share one pass of the reference. */
 typedef struct {
     kp_trial *trials[KP_MAX_VARIANTS];
-    void *got[KP_MAX_TENSORS][KP_MAX_VARIANTS];
+    kp_answer answers[KP_MAX_VARIANTS];
     size_t count, bytes;
 } batch;
 
 static bool add_outputs(batch *b, kp_trial *trial, kp_error *error)
 {
     const kp_buffers *buffers = &trial->fixture->buffers;
-    const size_t at = b->count++;
-    b->trials[at] = trial;
-    for (size_t t = 0; t < buffers->instance->op->tensor_count; t++) {
+    const kp_op *op = buffers->instance->op;
+    kp_answer *answer = &b->answers[b->count];
+    answer->precision = kp_precision_of(trial->build);
+    b->trials[b->count++] = trial;
+    for (size_t t = 0; t < op->tensor_count; t++) {
         const kp_host_tensor *tensor = &buffers->instance->tensors[t];
-        if (!tensor->written || trial->fixture->expected[t].count == tensor->count)
+        const bool sampled = trial->fixture->expected[t].count < tensor->count;
+        if (!tensor->written || !(sampled || op->reference.reads_outputs))
             continue;
-        b->got[t][at] = kp_buffer(tensor->bytes);
-        if (!b->got[t][at])
-            return kp_fail(error, KP_EXIT_MACHINE, "the host has no room for the whole of %s",
-                           buffers->instance->op->tensors[t].name);
-        buffers->backend->download(b->got[t][at], buffers->placed[t], tensor->bytes);
+        if (!kp_answer_download(answer, buffers, t, error))
+            return false;
         b->bytes += tensor->bytes;
     }
     return true;
@@ -36,14 +36,14 @@ static bool judge_tensor(const batch *b, size_t t, const kp_watcher *watcher, kp
 {
     const kp_fixture *fixture = b->trials[0]->fixture;
     const kp_whole_outputs outputs = {.tensor = t,
-                                      .got = b->got[t],
+                                      .answers = b->answers,
                                       .count = b->count,
                                       .poison = KP_POISON_NAN,
                                       .tallies = kp_alloc(b->count, sizeof(kp_tally)),
                                       .watcher = watcher};
     const bool ok = kp_judge_whole(fixture->buffers.instance, &outputs, error);
     for (size_t i = 0; ok && i < b->count; i++) {
-        outputs.tallies[i].blind_spot = fixture->expected[t].blind_spot;
+        outputs.tallies[i].blind_spot = b->trials[i]->findings.of[t].blind_spot;
         b->trials[i]->findings.of[t] = outputs.tallies[i];
     }
     free(outputs.tallies);
@@ -53,7 +53,7 @@ static bool judge_tensor(const batch *b, size_t t, const kp_watcher *watcher, kp
 static bool judge_batch(const batch *b, const kp_watcher *watcher, kp_error *error)
 {
     for (size_t t = 0; t < KP_MAX_TENSORS; t++)
-        if (b->got[t][0] && !judge_tensor(b, t, watcher, error))
+        if (b->answers->outputs[t] && !judge_tensor(b, t, watcher, error))
             return false;
     for (size_t i = 0; i < b->count; i++) {
         kp_trial *trial = b->trials[i];
@@ -66,9 +66,8 @@ static bool judge_batch(const batch *b, const kp_watcher *watcher, kp_error *err
 
 static void empty(batch *b)
 {
-    for (size_t t = 0; t < KP_MAX_TENSORS; t++)
-        for (size_t i = 0; i < b->count; i++)
-            free(b->got[t][i]);
+    for (size_t i = 0; i < b->count; i++)
+        kp_answer_free(&b->answers[i]);
     *b = (batch){0};
 }
 

@@ -1,6 +1,7 @@
 #include "harness/run/record.h"
 
 #include "core/validate.h"
+#include "harness/catalog/describe.h"
 #include "harness/run/many_rows.h"
 #include "harness/run/replay.h"
 #include "harness/run/shrink.h"
@@ -30,6 +31,9 @@ static void declare_op(cJSON *document, const kp_op *op)
         return;
     cJSON *declared = kp_json_child(operations, op->about.name);
     cJSON_AddStringToObject(declared, "summary", op->about.summary ? op->about.summary : "");
+    char family[64];
+    if (op->about.header && sscanf(op->about.header, "kernels/%63[^/]/", family) == 1)
+        cJSON_AddStringToObject(declared, "family", family);
     cJSON *params = kp_json_child(declared, "params");
     const kp_values defaults = kp_default_values(op);
     for (size_t p = 0; p < op->param_count; p++) {
@@ -57,6 +61,12 @@ cJSON *kp_record_row(const kp_record *record, const kp_job *job, const kp_impl *
     cJSON_AddBoolToObject(row, "deterministic", variant && variant->about.deterministic);
     if (variant && (variant->baseline || kp_is_named_naive(variant->about.name)))
         cJSON_AddBoolToObject(row, "baseline", variant->baseline);
+    if (variant)
+        kp_add_precision(row, &variant->about);
+    if (variant && kp_is_from_plugin(variant))
+        kp_json_set(row, "plugin",
+                    cJSON_CreateString(variant->about.source ? kp_base_name(variant->about.source)
+                                                             : "plugin"));
     return row;
 }
 

@@ -1,6 +1,7 @@
 #include "harness/summary/overview.h"
 
 #include "harness/format/units.h"
+#include "harness/results/precision.h"
 #include "harness/support/memory.h"
 
 #include <string.h>
@@ -94,10 +95,14 @@ kp_overview kp_overview_of(const kp_outline *outline)
 
 char *kp_standing(const kp_overview_line *line)
 {
-    const kp_row *fastest = line->variant && line->group ? line->group->fastest : NULL;
-    if (!fastest || fastest == line->row)
-        return kp_format("%s", fastest && line->group->count > 1 ? "the fastest" : "");
-    return kp_format("%s the time of %s",
-                     kp_show_factor(line->row->median_us / fastest->median_us).text,
-                     fastest->variant);
+    const kp_row *fastest = line->variant ? line->group->fastest : NULL;
+    const kp_brief declared = kp_precision_text(line->row);
+    char *text = kp_format("%s", declared.text);
+    const char *comma = *text ? ", " : "";
+    if (fastest && fastest != line->row)
+        kp_append(&text, "%s%s the time of %s", comma,
+                  kp_show_factor(line->row->median_us / fastest->median_us).text, fastest->variant);
+    else if (fastest && line->group->count > 1)
+        kp_append(&text, "%sthe fastest", comma);
+    return text;
 }

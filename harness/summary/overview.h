@@ -34,7 +34,8 @@ bool kp_has_only_baseline(const kp_outline_op *op);
  * it has no baseline. */
 double kp_distance_from_defaults(const kp_outline_op *op, const kp_case_rows *group);
 
-/* "the fastest", "1.20× the time of staged", or "" where there is no other. The caller frees it. */
+/* For a line that has a row: "computes in tf32, the fastest", "1.20× the time of staged", or "".
+ * The caller frees it. */
 char *kp_standing(const kp_overview_line *line);
 
 #endif

@@ -3,11 +3,29 @@
 #include "harness/support/files.h"
 
 #include <malloc.h>
+#include <omp.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum { HUGE_PAGE = 2 << 20, CACHE_LINE = 64 };
+
+size_t kp_address_space(void)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_AS, &limit) == 0 ? limit.rlim_cur : SIZE_MAX;
+}
+
+void kp_fit_threads_to_address_space(void)
+{
+    /* Each has a stack of 8 MiB, and would have a heap of 64 MiB. */
+    const size_t most = kp_address_space() >> 26;
+    if ((size_t)omp_get_max_threads() * 8 > most)
+        mallopt(M_ARENA_MAX, 1);
+    if ((size_t)omp_get_max_threads() > most)
+        omp_set_num_threads(most ? (int)most : 1);
+}
 
 size_t kp_host_capacity(void)
 {
@@ -24,6 +42,8 @@ size_t kp_host_capacity(void)
             capacity = limit;
         free(text);
     }
+    if (kp_address_space() < capacity)
+        capacity = kp_address_space();
     capacity -= capacity / 8;
     return capacity;
 }

@@ -4,7 +4,12 @@
 
 #include "kernproof/storage.h"
 
-/* Bytes that this process could ever hold: the machine's memory, or its control group's. */
+/* The limit of `ulimit -v`, in bytes. */
+size_t kp_address_space(void);
+/* On a node with many cores, threads could take all of that. Call it before any are started. */
+void kp_fit_threads_to_address_space(void);
+
+/* Bytes that this process could hold, by the machine, its control group and its address space. */
 size_t kp_host_capacity(void);
 
 /* Uninitialised; null if there is no room. Release with free. */

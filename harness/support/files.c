@@ -83,6 +83,22 @@ static bool cannot_write(const char *path, int cause, kp_error *error)
                    strerror(cause), full ? "free some space" : "choose another place");
 }
 
+/* A file without a name leaves nothing behind, however the process ends. NFS has none. */
+static int open_unnamed(const char *beside)
+{
+    char *folder = kp_format("%.*s.", (int)(kp_base_name(beside) - beside), beside);
+    const int file = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    free(folder);
+    return file;
+}
+
+static bool give_name(FILE *stream, const char *name)
+{
+    unlink(name);
+    return linkat(AT_FDCWD, kp_brief_format("/proc/self/fd/%d", fileno(stream)).text, AT_FDCWD,
+                  name, AT_SYMLINK_FOLLOW) == 0;
+}
+
 bool kp_output_open(kp_output *output, const char *path, kp_error *error)
 {
     /* A device, a pipe or a link such as /dev/stdout must be written through, not replaced. */
@@ -91,20 +107,24 @@ bool kp_output_open(kp_output *output, const char *path, kp_error *error)
         lstat(path, &status) == 0 && !S_ISREG(status.st_mode) &&
         (kp_starts_with(path, "/dev/") || stat(path, &status) != 0 || !S_ISREG(status.st_mode));
     char *temporary = direct ? NULL : kp_format("%s.%ld.part", path, (long)getpid());
-    FILE *stream = direct ? fopen(path, "abe") : fopen(temporary, "wbe");
+    const int unnamed = direct ? -1 : open_unnamed(path);
+    FILE *stream = unnamed >= 0 ? fdopen(unnamed, "wb")
+                   : direct     ? fopen(path, "abe")
+                                : fopen(temporary, "wbe");
     if (!stream) {
         const int cause = errno;
         free(temporary);
         return cannot_write(path, cause, error);
     }
-    *output = (kp_output){stream, kp_format("%s", path), temporary};
+    *output = (kp_output){stream, kp_format("%s", path), temporary, unnamed >= 0};
     return true;
 }
 
 bool kp_output_commit(kp_output *output, kp_error *error)
 {
     bool ok = fflush(output->stream) == 0 && !ferror(output->stream) &&
-              (!output->temporary || fsync(fileno(output->stream)) == 0);
+              (!output->temporary || fsync(fileno(output->stream)) == 0) &&
+              (!output->unnamed || give_name(output->stream, output->temporary));
     int cause = errno;
     if (fclose(output->stream) != 0 ||
         (ok && output->temporary && rename(output->temporary, output->path) != 0)) {
@@ -170,20 +190,23 @@ bool kp_map_file(kp_mapping *mapping, const char *path, kp_error *error)
     const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct stat status;
     const char *fault = NULL;
+    kp_exit code = KP_EXIT_USAGE;
     if (file < 0 || fstat(file, &status) != 0) {
         fault = strerror(errno);
     } else if (!S_ISREG(status.st_mode)) {
         fault = "it is not a regular file";
     } else if (status.st_size > 0) {
         const void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
-        if (bytes == MAP_FAILED)
+        if (bytes == MAP_FAILED) {
+            code = errno == ENOMEM ? KP_EXIT_MACHINE : code;
             fault = strerror(errno);
-        else
+        } else {
             *mapping = (kp_mapping){bytes, (size_t)status.st_size};
+        }
     }
     if (file >= 0)
         close(file);
-    return !fault || kp_fail(error, KP_EXIT_USAGE, "cannot read %s: %s", path, fault);
+    return !fault || kp_fail(error, code, "cannot read %s: %s", path, fault);
 }
 
 void kp_unmap_file(kp_mapping *mapping)

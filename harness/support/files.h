@@ -26,6 +26,7 @@ void kp_unmap_file(kp_mapping *mapping);
 typedef struct {
     FILE *stream;
     char *path, *temporary;
+    bool unnamed; /* so far */
 } kp_output;
 
 bool kp_output_open(kp_output *output, const char *path, kp_error *error);

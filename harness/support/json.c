@@ -2,6 +2,7 @@
 
 #include "harness/support/files.h"
 #include "harness/support/memory.h"
+#include "harness/support/utf8.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -139,7 +140,9 @@ bool kp_json_read(const char *path, cJSON **root, kp_error *error)
 static void print_compact(FILE *stream, const char *before, const cJSON *item)
 {
     char *text = kp_allocated(cJSON_PrintUnformatted(item));
-    fprintf(stream, "%s%s", before, text);
+    char *valid = kp_printable_copy(text); /* a plugin's names and reasons may hold any bytes */
+    fprintf(stream, "%s%s", before, valid);
+    free(valid);
     free(text);
 }
 

@@ -1,5 +1,6 @@
 #include "harness/tensors/infer.h"
 
+#include "harness/support/memory.h"
 #include "harness/tensors/instance.h"
 
 #include <stdlib.h>
@@ -14,9 +15,14 @@ typedef struct {
     size_t extent_count;
     size_t sizes[KP_MAX_PARAMS], size_count; /* the parameters that follow from extents */
     bool ragged;
-    /* The try in which most files fitted, and the first that did not. */
-    size_t best_fits, misfit;
+    /* A size that only this flat file depends on, and that follows from its length; or none. */
+    size_t flat_size, flat_file;
+    bool has_flat_size;
+    /* The try in which most files fitted, and the first that did not; or why it was refused. */
+    size_t best_score, misfit;
     kp_shape misfit_wanted;
+    bool fitted[MAX_FILES];
+    kp_error refusal;
 } search;
 
 static void add_extent(search *s, double extent)
@@ -32,7 +38,7 @@ static void add_files(search *s, const kp_sources *sources)
 {
     for (size_t t = 0; sources && t < s->op->tensor_count; t++) {
         /* Shapes that depend on a structure's contents are checked once it is filled. */
-        if (!sources->of[t].is_npy || (s->ragged && !s->op->tensors[t].structure))
+        if (!sources->of[t].is_array || (s->ragged && !s->op->tensors[t].structure))
             continue;
         s->files[s->file_count] = &sources->of[t];
         s->tensors[s->file_count++] = t;
@@ -48,35 +54,48 @@ static void add_files(search *s, const kp_sources *sources)
     }
 }
 
-static void shapes_under(const search *s, const kp_values *values, kp_shape *shapes)
+/* Returns why the operation refuses these values, or null. */
+static const char *shapes_under(const search *s, const kp_values *values, kp_shape *shapes)
 {
     void *args = kp_args_new(s->op, values);
-    const bool refused = !s->ragged && s->op->about.prepare && s->op->about.prepare(args);
+    const char *refusal = !s->ragged && s->op->about.prepare ? s->op->about.prepare(args) : NULL;
     for (size_t i = 0; i < s->file_count; i++)
-        shapes[i] = refused ? KP_ABSENT : s->op->about.shape(args, (int)s->tensors[i]);
+        shapes[i] = refusal ? KP_ABSENT : s->op->about.shape(args, (int)s->tensors[i]);
     free(args);
+    return refusal;
 }
 
 static bool all_fit(search *s, const kp_values *values)
 {
     kp_shape shapes[MAX_FILES];
-    shapes_under(s, values, shapes);
+    const char *refusal = shapes_under(s, values, shapes);
+    bool fitted[MAX_FILES] = {false};
     size_t fits = 0;
     size_t misfit = 0;
-    for (size_t i = s->file_count; i-- > 0;)
-        if (kp_shape_fits(&s->files[i]->header.shape, &shapes[i]))
-            fits++;
-        else
-            misfit = i;
-    if (fits + 1 > s->best_fits) {
-        s->best_fits = fits + 1;
+    for (size_t i = s->file_count; i-- > 0;) {
+        fitted[i] = kp_shape_fits(&s->files[i]->header.shape, &shapes[i]);
+        fits += fitted[i];
+        misfit = fitted[i] ? misfit : i;
+    }
+    const size_t score = refusal ? 1 : 2 + fits;
+    if (score > s->best_score) {
+        s->best_score = score;
         s->misfit = misfit;
         s->misfit_wanted = shapes[misfit];
+        memcpy(s->fitted, fitted, sizeof fitted);
+        kp_set_error(&s->refusal, refusal ? KP_EXIT_USAGE : KP_EXIT_OK, "%s: %s", s->op->about.name,
+                     refusal ? refusal : "");
     }
     return fits == s->file_count;
 }
 
-static bool shapes_depend_on(const search *s, const kp_values *values, size_t param)
+static bool is_flat(const search *s, size_t file, const kp_shape *wanted)
+{
+    return s->files[file]->header.shape.rank == 1 && wanted->rank > 1;
+}
+
+/* The first file whose shape depends on a size, or -1; but a flat one only if there is no other. */
+static ptrdiff_t file_shaped_by(const search *s, const kp_values *values, size_t param, bool *flat)
 {
     kp_values other = *values;
     other.of[param] += values->of[param] < s->op->params[param].max ? 1 : -1;
@@ -84,17 +103,36 @@ static bool shapes_depend_on(const search *s, const kp_values *values, size_t pa
     kp_shape after[MAX_FILES];
     shapes_under(s, values, before);
     shapes_under(s, &other, after);
-    for (size_t i = 0; i < s->file_count; i++)
-        if (!before[i].rank || memcmp(before[i].dims, after[i].dims, sizeof before[i].dims) != 0)
-            return true;
-    return false;
+    ptrdiff_t found = -1;
+    for (size_t i = 0; i < s->file_count; i++) {
+        if (before[i].rank && memcmp(before[i].dims, after[i].dims, sizeof before[i].dims) == 0)
+            continue;
+        if (found < 0 || *flat)
+            found = (ptrdiff_t)i, *flat = is_flat(s, i, &before[i]);
+    }
+    return found;
+}
+
+static bool fit_flat_size(search *s, kp_values *values)
+{
+    kp_values tried = *values;
+    double *value = &tried.of[s->flat_size];
+    *value = fmax(*value, 1);
+    kp_shape shapes[MAX_FILES];
+    shapes_under(s, &tried, shapes);
+    *value = floor(*value * kp_shape_count(&s->files[s->flat_file]->header.shape) /
+                   kp_shape_count(&shapes[s->flat_file]));
+    if (!kp_param_allows(s->op, s->flat_size, *value) || !all_fit(s, &tried))
+        return false;
+    *values = tried;
+    return true;
 }
 
 /* Tries the sizes from `depth` on: each as it is, then at every extent. */
 static bool fit_sizes(search *s, kp_values *values, size_t depth)
 {
     if (depth == s->size_count)
-        return all_fit(s, values);
+        return all_fit(s, values) || (s->has_flat_size && fit_flat_size(s, values));
     const kp_param *param = &s->op->params[s->sizes[depth]];
     double *value = &values->of[s->sizes[depth]];
     const double before = *value;
@@ -109,10 +147,24 @@ static bool fit_sizes(search *s, kp_values *values, size_t depth)
     return false;
 }
 
+static bool refuse(const search *s, kp_error *error)
+{
+    if (s->refusal.code)
+        return kp_fail(error, s->refusal.code, "%s", s->refusal.message);
+    kp_set_shape_error(error, s->files[s->misfit], s->op->tensors[s->tensors[s->misfit]].name,
+                       &s->misfit_wanted);
+    const char *lead = ", to go with";
+    for (size_t i = 0; s->misfit_wanted.rank && i < s->file_count; i++)
+        if (s->fitted[i]) {
+            kp_set_error(error, error->code, "%s%s %s", error->message, lead, s->files[i]->path);
+            lead = " and";
+        }
+    return false;
+}
+
 static bool fit_one_option(search *s, const bool *fixed, kp_values *values, kp_error *error)
 {
-    const size_t best_fits = s->best_fits;
-    s->best_fits = SIZE_MAX; /* keeps the misfit under the options as given, for the message */
+    const char *unfitted = s->files[s->misfit]->path;
     kp_values found = *values;
     const kp_param *changed = NULL;
     for (size_t p = 0; p < s->op->param_count; p++) {
@@ -127,18 +179,37 @@ static bool fit_one_option(search *s, const bool *fixed, kp_values *values, kp_e
                 continue;
             if (changed)
                 return kp_fail(error, KP_EXIT_USAGE,
-                               "the shape of %s leaves %s open: give it with --set",
-                               s->files[s->misfit]->path, param->name);
+                               "the shape of %s leaves %s open: give it with --set", unfitted,
+                               param->name);
             found = tried;
             changed = param;
         }
     }
-    s->best_fits = best_fits;
     *values = found;
-    if (!changed)
-        kp_set_shape_error(error, s->files[s->misfit], s->op->tensors[s->tensors[s->misfit]].name,
-                           &s->misfit_wanted);
-    return changed != NULL;
+    return changed || refuse(s, error);
+}
+
+/* Sorts the free sizes. Returns a second one that only flat files depend on, or null. */
+static const kp_param *find_sizes(search *s, const bool *fixed, const kp_values *values)
+{
+    const kp_param *open = NULL;
+    for (size_t p = 0; p < s->op->param_count; p++) {
+        bool flat = false;
+        const bool is_free = !fixed[p] && s->op->params[p].type == KP_PARAM_SIZE;
+        const ptrdiff_t file = is_free ? file_shaped_by(s, values, p, &flat) : -1;
+        if (file < 0)
+            continue;
+        if (!flat) {
+            s->sizes[s->size_count++] = p;
+        } else if (s->has_flat_size) {
+            open = &s->op->params[p];
+        } else {
+            s->has_flat_size = true;
+            s->flat_size = p;
+            s->flat_file = (size_t)file;
+        }
+    }
+    return open;
 }
 
 /* A parameter that shapes only inputs which the user gave no longer tells cases apart. */
@@ -178,8 +249,59 @@ bool kp_infer_values(const kp_op *op, const kp_sources *inputs, const kp_sources
     add_files(&s, outputs);
     if (s.file_count == 0)
         return true;
-    for (size_t p = 0; p < op->param_count; p++)
-        if (!fixed[p] && op->params[p].type == KP_PARAM_SIZE && shapes_depend_on(&s, values, p))
-            s.sizes[s.size_count++] = p;
-    return fit_sizes(&s, values, 0) || fit_one_option(&s, fixed, values, error);
+    add_extent(&s, 1); /* of a leading dimension that a file lacks */
+    const kp_param *open = find_sizes(&s, fixed, values);
+    s.has_flat_size = s.has_flat_size && !open;
+    if (fit_sizes(&s, values, 0))
+        return true;
+    if (open && !s.refusal.code)
+        return kp_fail(
+            error, KP_EXIT_USAGE, "%s is flat, which leaves %s and %s open: give --set %s=VALUE",
+            s.files[s.flat_file]->path, op->params[s.flat_size].name, open->name, open->name);
+    return fit_one_option(&s, fixed, values, error);
+}
+
+/* The type that a file can only have been saved from; or KP_F32, where it could be any. */
+static kp_dtype telling_type(const kp_op *op, size_t param, const kp_array *array)
+{
+    static const kp_dtype narrow[] = {KP_F16, KP_BF16, KP_I8, KP_I16, KP_U8, KP_E4M3, KP_E5M2};
+    for (size_t i = 0; array->element_bytes <= 2 && i < KP_COUNT(narrow); i++) {
+        const kp_array read = kp_array_for(array, narrow[i]);
+        if (kp_param_allows(op, param, narrow[i]) && kp_array_has_type(&read, narrow[i]))
+            return narrow[i];
+    }
+    return KP_F32;
+}
+
+/* An output in a wider file keeps the inputs' type only if that holds its values exactly. */
+static kp_dtype type_of(const kp_op *op, size_t param, const kp_source *source, bool output,
+                        const kp_values *values)
+{
+    const kp_dtype told = telling_type(op, param, &source->header);
+    const kp_dtype held = (kp_dtype)values->of[param];
+    const kp_dtype meant =
+        held == KP_STORAGE ? (kp_dtype)values->of[kp_dtype_param(op) - op->params] : held;
+    if (told != KP_F32)
+        return told;
+    const bool widened = output && meant != (kp_dtype)op->params[param].initial &&
+                         kp_dtype_size(meant) < sizeof(float) &&
+                         kp_param_allows(op, param, KP_F32) && kp_source_rounded(source, meant) > 0;
+    return widened ? KP_F32 : held;
+}
+
+void kp_infer_dtypes(const kp_op *op, const kp_sources *inputs, const kp_sources *outputs,
+                     const bool fixed[KP_MAX_PARAMS], kp_values *values)
+{
+    /* Outputs come last, and decide: their type sets the bound. */
+    const kp_sources *const files[] = {inputs, outputs};
+    for (size_t f = 0; f < KP_COUNT(files); f++)
+        for (size_t t = 0; t < op->tensor_count; t++) {
+            const kp_param *param = kp_tensor_dtype_param(op, t);
+            const kp_source *source = &files[f]->of[t];
+            if (!param || op->tensors[t].dtype != KP_STORAGE || !source->is_array)
+                continue;
+            const size_t p = (size_t)(param - op->params);
+            if (!fixed[p])
+                values->of[p] = type_of(op, p, source, files[f] == outputs, values);
+        }
 }

@@ -12,4 +12,9 @@ bool kp_infer_values(const kp_op *op, const kp_sources *inputs, const kp_sources
                      const bool fixed[KP_MAX_PARAMS], uint64_t seed, kp_values *values,
                      kp_error *error);
 
+/* For `verify`: gives each type that is not fixed the 8-bit or 16-bit type of its tensors' files.
+ */
+void kp_infer_dtypes(const kp_op *op, const kp_sources *inputs, const kp_sources *outputs,
+                     const bool fixed[KP_MAX_PARAMS], kp_values *values);
+
 #endif

@@ -10,7 +10,7 @@ enum { PARALLEL_FROM = 1 << 15 };
 
 static bool is_short(kp_dtype dtype)
 {
-    return dtype == KP_F16 || dtype == KP_BF16;
+    return kp_dtype_is_float(dtype) && kp_dtype_size(dtype) < sizeof(float);
 }
 
 /* Values are made in a wide type, so that every dtype of a case rounds the same numbers. */
@@ -45,7 +45,7 @@ static bool allocate(kp_instance *instance, size_t t, int64_t count, kp_error *e
     tensor->bytes = (size_t)count * kp_dtype_size(tensor->dtype);
     tensor->data = kp_buffer(tensor->bytes);
     if (is_short(tensor->dtype))
-        tensor->unrounded = kp_buffer(2 * tensor->bytes);
+        tensor->unrounded = kp_buffer((size_t)bytes);
     return (tensor->data && (tensor->unrounded || !is_short(tensor->dtype))) ||
            too_large(instance, bytes, error);
 }
@@ -55,11 +55,9 @@ static void round_and_point(kp_instance *instance, size_t t)
 {
     const kp_host_tensor *tensor = &instance->tensors[t];
     if (tensor->unrounded) {
-        uint16_t *stored = tensor->data;
 #pragma omp parallel for if (tensor->count > PARALLEL_FROM)
         for (int64_t i = 0; i < tensor->count; i++)
-            stored[i] = tensor->dtype == KP_F16 ? kp_f16_from_float(tensor->unrounded[i])
-                                                : kp_bf16_from_float(tensor->unrounded[i]);
+            kp_write(tensor->data, tensor->dtype, i, (double)tensor->unrounded[i]);
     }
     kp_args_point(instance->op, instance->args, t, tensor->data);
 }
@@ -71,7 +69,11 @@ static void *wide_args(const kp_instance *instance)
     for (size_t t = 0; t < op->tensor_count; t++) {
         if (op->tensors[t].dtype != KP_STORAGE || !is_short(kp_tensor_dtype(op, instance->args, t)))
             continue;
-        kp_args_set(kp_dtype_param(op), args, KP_F32);
+        /* A further type of outputs alone may be part of the contract, as a quantiser's is. */
+        const kp_param *param = kp_tensor_dtype_param(op, t);
+        if (param != kp_dtype_param(op) && op->tensors[t].output && !instance->tensors[t].read)
+            continue;
+        kp_args_set(param, args, KP_F32);
         kp_args_point(op, args, t, instance->tensors[t].unrounded);
     }
     return args;
@@ -94,7 +96,8 @@ static void generate(const kp_instance *instance, size_t t)
 #pragma omp parallel for if (tensor->count > PARALLEL_FROM)
     for (int64_t i = 0; i < tensor->count; i++) {
         if (!op->about.generate && !kp_dtype_is_float(dtype)) {
-            kp_write_bits(data, kp_dtype_size(dtype), i, kp_random_bits(seed, i));
+            const uint64_t bits = kp_random_bits(seed, i);
+            kp_write_bits(data, kp_dtype_size(dtype), i, dtype == KP_BOOL ? bits & 1 : bits);
             continue;
         }
         const double value = op->about.generate ? op->about.generate(args, (int)t, i, seed)
@@ -123,16 +126,17 @@ static void generate_bits(const kp_instance *instance, size_t t)
 static bool fill(kp_instance *instance, size_t t, const kp_source *source, kp_error *error)
 {
     kp_host_tensor *tensor = &instance->tensors[t];
-    if (!tensor->read || (tensor->data && !source->is_npy))
+    if (!tensor->read || (tensor->data && !source->is_array))
         return true;
     if (!allocate(instance, t, tensor->count, error))
         return false;
-    if (!source->is_npy)
+    if (!source->is_array)
         generate(instance, t);
-    else if (!kp_source_read(source, wide_type(tensor->dtype), wide_data(tensor), error))
+    else if (!kp_source_read(source, tensor->dtype, wide_type(tensor->dtype), wide_data(tensor),
+                             error))
         return false;
     round_and_point(instance, t);
-    if (!source->is_npy && instance->op->about.generate_bits)
+    if (!source->is_array && instance->op->about.generate_bits)
         generate_bits(instance, t);
     return true;
 }
@@ -150,14 +154,14 @@ static bool find_shape(kp_instance *instance, size_t t, const kp_source *source,
     const double count = kp_shape_count(&tensor->shape);
     if (!(count >= 0 && count < 0x1p53))
         return kp_fail(error, KP_EXIT_MACHINE, "%s at this size has %g elements", name, count);
-    if (source->is_npy && !kp_shape_fits(&source->header.shape, &tensor->shape)) {
+    if (source->is_array && !kp_shape_fits(&source->header.shape, &tensor->shape)) {
         kp_set_shape_error(error, source, name, &tensor->shape);
         return false;
     }
-    if (source->is_npy && !tensor->read)
+    if (source->is_array && !tensor->read)
         return kp_fail(error, KP_EXIT_USAGE, "%s is an output of %s, not an input", name,
                        op->about.name);
-    if (tensor->data && tensor->read && !source->is_npy && tensor->count != (int64_t)count)
+    if (tensor->data && tensor->read && !source->is_array && tensor->count != (int64_t)count)
         return kp_fail(error, KP_EXIT_USAGE,
                        "the file gives %lld elements of %s, whose shape has %.0f",
                        (long long)tensor->count, name, count);
@@ -207,7 +211,7 @@ static bool start(kp_instance *instance, const kp_op *op, const kp_values *value
 {
     *instance = (kp_instance){.op = op, .seed = seed, .args = kp_args_new(op, values)};
     for (size_t t = 0; t < op->tensor_count; t++)
-        if (sources->of[t].path && !sources->of[t].is_npy &&
+        if (sources->of[t].path && !sources->of[t].is_array &&
             !load(instance, t, sources->of[t].path, error))
             return false;
     return true;
@@ -242,7 +246,8 @@ bool kp_instance_shape(kp_instance *instance, const kp_op *op, const kp_values *
         if (!op->tensors[t].structure && !find_shape(instance, t, &sources->of[t], error))
             return false;
         if (tensor->read)
-            bytes += (double)tensor->bytes * (is_short(tensor->dtype) ? 3 : 1);
+            bytes +=
+                (double)tensor->bytes + (is_short(tensor->dtype) ? 4 * (double)tensor->count : 0);
     }
     return bytes <= (double)kp_host_capacity() || too_large(instance, bytes, error);
 }

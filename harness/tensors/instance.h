@@ -11,14 +11,15 @@ typedef struct {
     size_t bytes;
     bool read, written; /* by the kernel; neither if the tensor is absent */
     void *data;         /* what it starts as, if it is read */
-    float *unrounded;   /* what a 16-bit tensor was rounded from */
+    float *unrounded;   /* what a tensor of narrower floats was rounded from */
 } kp_host_tensor;
 
 typedef struct {
     const kp_op *op;
     uint64_t seed;
     void *args;           /* with host pointers */
-    void *unrounded_args; /* the same in f32, if any input was rounded to 16 bits; else null */
+    void *unrounded_args; /* the same in f32, if any input was rounded to a narrower float; else
+                             null */
     kp_host_tensor tensors[KP_MAX_TENSORS];
 } kp_instance;
 

@@ -1,99 +1,158 @@
 #include "harness/tensors/npy.h"
 
-#include "harness/catalog/args.h"
-#include "harness/support/buffer.h"
+#include "core/params.h"
+#include "harness/support/files.h"
+#include "harness/support/memory.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
-static kp_dtype travels_as(kp_dtype dtype)
+enum { MAGIC_BYTES = 6, MAX_HEADER_BYTES = 1 << 16 };
+
+static bool begins(const unsigned char *bytes, size_t length, const char *magic)
 {
-    return kp_traits(dtype)->npy ? dtype : KP_F32;
+    return length >= strlen(magic) && memcmp(bytes, magic, strlen(magic)) == 0;
 }
 
-static char kind_of(kp_dtype dtype)
+bool kp_is_npy(const unsigned char *bytes, size_t length)
 {
-    return kp_traits(travels_as(dtype))->npy[0];
+    return begins(bytes, length, "\x93NUMPY");
 }
 
-kp_brief kp_npy_type_name(const kp_npy_header *header)
+static bool refuse_other_format(const unsigned char *bytes, size_t length, kp_error *error)
 {
-    if (header->kind == 'b')
-        return kp_brief_format("bool");
-    const char *kind = header->kind == 'f' ? "float" : header->kind == 'i' ? "int" : "uint";
-    return kp_brief_format("%s%zu", kind, 8 * header->element_bytes);
+    static const char from_torch[] = "numpy.save('x.npy', torch.load(FILE).float().cpu().numpy())";
+    const size_t start = length < 256 ? length : 256;
+    if (length == 0)
+        return kp_fail(error, KP_EXIT_USAGE, "is empty");
+    if (begins(bytes, length, "PK") && memmem(bytes, start, ".pkl", 4))
+        return kp_fail(error, KP_EXIT_USAGE, "is a PyTorch file: convert it with %s", from_torch);
+    if (begins(bytes, length, "\x80"))
+        return kp_fail(error, KP_EXIT_USAGE,
+                       "is a pickle: load it in Python, and write the array with numpy.save");
+    return kp_fail(error, KP_EXIT_USAGE,
+                   "is no .npy, .npz or .safetensors file: write it with numpy.save");
 }
 
-bool kp_npy_has_type(const kp_npy_header *header, kp_dtype dtype)
+static const char *skip_spaces(const char *text)
 {
-    return header->kind == kind_of(dtype) &&
-           header->element_bytes == kp_dtype_size(travels_as(dtype));
+    return text + strspn(text, " \t\r\n");
 }
 
-/* Where a Fortran-ordered file keeps row-major element `index`. */
-static int64_t column_major(const kp_shape *shape, int64_t index)
+/* The header is a Python dictionary. Returns where this key's value starts, or "". */
+static const char *value_of(const char *dictionary, const char *key)
 {
-    int64_t place = 0;
-    for (int axis = shape->rank - 1; axis >= 0; axis--) {
-        place = place * shape->dims[axis] + index % shape->dims[axis];
-        index /= shape->dims[axis];
+    const char *found = strstr(dictionary, key);
+    if (!found || !found[strlen(key)])
+        return "";
+    found = skip_spaces(found + strlen(key) + 1);
+    return *found == ':' ? skip_spaces(found + 1) : "";
+}
+
+static bool parse_type(const char *text, kp_array *array, kp_error *error)
+{
+    if (*text == '[')
+        return kp_fail(error, KP_EXIT_USAGE, "holds records: save one field as a plain array");
+    if ((*text != '\'' && *text != '"') || !text[1] || !strchr("<>|=", text[1]) || !text[2])
+        return kp_fail(error, KP_EXIT_USAGE, "has a damaged header: no element type");
+    if (text[2] == 'O')
+        return kp_fail(error, KP_EXIT_USAGE,
+                       "holds pickled objects: save a plain array of numbers");
+    char *end = NULL;
+    const unsigned long size = strtoul(text + 3, &end, 10);
+    array->big_endian = text[1] == '>';
+    /* ml_dtypes saves bfloat16 as V2, float8_e5m2 as f1, and its other 8-bit types as V1. */
+    const bool opaque = text[2] == 'V' && size <= 2;
+    array->kind = (char)(!opaque ? text[2] : size == 2 ? 'f' : 'u');
+    array->element_bytes = size;
+    array->floats = size == 8   ? KP_F64
+                    : size == 4 ? KP_F32
+                    : size == 1 ? KP_E5M2
+                    : opaque    ? KP_BF16
+                                : KP_F16;
+    const bool sized = size == 1 || size == 2 || size == 4 || size == 8;
+    if (*end != *text || !sized || !strchr("fiub", array->kind))
+        return kp_fail(error, KP_EXIT_USAGE,
+                       "holds elements of type %.*s: save it as float32, float64 or integers",
+                       (int)strcspn(text + 1, "'\""), text + 1);
+    return true;
+}
+
+static bool parse_shape(const char *text, kp_shape *shape, kp_error *error)
+{
+    *shape = (kp_shape){0};
+    if (*text != '(')
+        return kp_fail(error, KP_EXIT_USAGE, "has a damaged header: no shape");
+    for (text = skip_spaces(text + 1); *text != ')';) {
+        char *end = NULL;
+        const long long extent = strtoll(text, &end, 10);
+        if (!isdigit((unsigned char)*text) || extent > KP_MAX_COUNT)
+            return kp_fail(error, KP_EXIT_USAGE, "has a damaged header: its shape is impossible");
+        if (shape->rank == KP_MAX_RANK)
+            return kp_fail(error, KP_EXIT_USAGE, "has more than %d dimensions: reshape it",
+                           KP_MAX_RANK);
+        shape->dims[shape->rank++] = extent;
+        text = skip_spaces(end + (*end == 'L')); /* as Python 2 wrote them */
+        text = skip_spaces(text + (*text == ','));
     }
-    return place;
+    if (shape->rank == 0)
+        *shape = KP_SHAPE(1);
+    return true;
 }
 
-/* A long double holds every value of every type exactly. */
-static long double element(const kp_npy_header *header, const unsigned char *file, int64_t index)
+static bool parse_dictionary(const char *text, kp_array *array, kp_error *error)
 {
-    const size_t size = header->element_bytes;
-    const unsigned unused = (unsigned)(64 - 8 * size);
-    const int64_t place = header->fortran_order ? column_major(&header->shape, index) : index;
-    union {
-        uint64_t bits;
-        double wide;
-    } word = {0};
-    memcpy(&word.bits, file + header->data_offset + (size_t)place * size, size);
-    if (header->big_endian)
-        word.bits = __builtin_bswap64(word.bits) >> unused;
-    if (header->kind == 'i')
-        return (long double)((int64_t)(word.bits << unused) >> unused);
-    if (header->kind != 'f')
-        return (long double)word.bits;
-    if (size == 2)
-        return (long double)kp_f16_to_float((uint16_t)word.bits);
-    return size == 4 ? (long double)kp_float_from_bits((uint32_t)word.bits)
-                     : (long double)word.wide;
+    const char *order = value_of(text, "fortran_order");
+    array->fortran_order = kp_starts_with(order, "True");
+    if (!parse_type(value_of(text, "descr"), array, error))
+        return false;
+    if (!array->fortran_order && !kp_starts_with(order, "False"))
+        return kp_fail(error, KP_EXIT_USAGE, "has a damaged header: no fortran_order");
+    return parse_shape(value_of(text, "shape"), &array->shape, error);
 }
 
-bool kp_npy_convert(const kp_npy_header *header, const unsigned char *file, kp_dtype dtype,
-                    void *data, kp_error *error)
+bool kp_npy_describe(const unsigned char *bytes, size_t length, kp_array *array, kp_error *error)
 {
-    const int64_t count = (int64_t)kp_shape_count(&header->shape);
-    const size_t size = kp_dtype_size(dtype);
-    if (travels_as(dtype) == dtype && kp_npy_has_type(header, dtype) && !header->big_endian &&
-        !header->fortran_order) {
-        memcpy(data, file + header->data_offset, (size_t)count * size);
-        return true;
-    }
-    const bool is_signed = kp_traits(dtype)->is_signed;
-    const long double end = ldexpl(1, 8 * (int)size - is_signed);
-    for (int64_t i = 0; i < count; i++) {
-        const long double value = element(header, file, i);
-        if (kp_dtype_is_float(dtype))
-            kp_write(data, dtype, i, (double)value);
-        else if (value == floorl(value) && value >= (is_signed ? -end : 0) && value < end)
-            kp_write_bits(data, size, i, value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value);
-        else
-            return kp_fail(error, KP_EXIT_USAGE, "holds %Lg at element %lld, which is no %s", value,
-                           (long long)i, kp_dtype_name(dtype));
-    }
+    if (!kp_is_npy(bytes, length))
+        return refuse_other_format(bytes, length, error);
+    if (length < MAGIC_BYTES + 6)
+        return kp_fail(error, KP_EXIT_USAGE, "is cut short in its header");
+    const unsigned version = bytes[MAGIC_BYTES];
+    if (version < 1 || version > 3)
+        return kp_fail(error, KP_EXIT_USAGE, "is .npy version %u, and 1 to 3 are known", version);
+
+    const size_t length_bytes = version == 1 ? 2 : 4;
+    const size_t start = MAGIC_BYTES + 2 + length_bytes;
+    size_t text_bytes = 0;
+    for (size_t i = 0; i < length_bytes; i++)
+        text_bytes |= (size_t)bytes[MAGIC_BYTES + 2 + i] << 8 * i;
+    if (text_bytes > length - start)
+        return kp_fail(error, KP_EXIT_USAGE, "is cut short in its header");
+    if (text_bytes > MAX_HEADER_BYTES)
+        return kp_fail(error, KP_EXIT_USAGE, "has a header of over %d bytes", MAX_HEADER_BYTES);
+
+    *array = (kp_array){.data_offset = start + text_bytes};
+    char *text = kp_allocated(strndup((const char *)bytes + start, text_bytes));
+    const bool parsed = parse_dictionary(text, array, error);
+    free(text);
+    if (!parsed)
+        return false;
+
+    const double needed = kp_shape_count(&array->shape) * (double)array->element_bytes;
+    const double present = (double)(length - array->data_offset);
+    if (present != needed)
+        return kp_fail(
+            error, KP_EXIT_USAGE, "%s: its shape needs %.15g bytes of data, and it has %.15g",
+            present < needed ? "is cut short" : "holds more than one array", needed, present);
     return true;
 }
 
 static void write_header(FILE *stream, const kp_shape *shape, kp_dtype dtype)
 {
     enum { PREAMBLE = 10, ALIGNMENT = 64 };
-    const size_t size = kp_dtype_size(travels_as(dtype));
-    char *text = kp_format("{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (",
-                           size == 1 ? '|' : '<', kind_of(dtype), size);
+    const char *code = kp_traits(dtype)->npy ? kp_traits(dtype)->npy : kp_traits(KP_F32)->npy;
+    char *text = kp_format("{'descr': '%c%s', 'fortran_order': False, 'shape': (",
+                           code[1] == '1' ? '|' : '<', code);
     for (int axis = 0; axis < shape->rank; axis++)
         kp_append(&text, "%s%lld", axis ? ", " : "", (long long)shape->dims[axis]);
     kp_append(&text, "%s), }", shape->rank == 1 ? "," : "");
@@ -105,7 +164,7 @@ static void write_header(FILE *stream, const kp_shape *shape, kp_dtype dtype)
 
 static void write_elements(FILE *stream, kp_dtype dtype, const void *data, int64_t count)
 {
-    if (travels_as(dtype) == dtype) {
+    if (kp_traits(dtype)->npy) {
         fwrite(data, kp_dtype_size(dtype), (size_t)count, stream);
         return;
     }

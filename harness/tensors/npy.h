@@ -1,21 +1,19 @@
-/* Tensors in and out of NumPy's .npy files. */
+/* NumPy's .npy files, versions 1 to 3. */
 #ifndef HARNESS_TENSORS_NPY_H
 #define HARNESS_TENSORS_NPY_H
 
-#include "harness/support/files.h"
-#include "harness/support/text.h"
-#include "harness/tensors/npy_header.h"
+#include "harness/tensors/array.h"
 
-/* "float64", as NumPy names it. */
-kp_brief kp_npy_type_name(const kp_npy_header *header);
-/* Whether a tensor of `dtype` is stored as the file's type is. bf16 travels as float32. */
-bool kp_npy_has_type(const kp_npy_header *header, kp_dtype dtype);
+/* A header lies within a file's first so many bytes. */
+enum { KP_NPY_START_BYTES = (1 << 16) + 12 };
 
-/* Converts the whole array to row-major `dtype`. Floats are rounded; an integer tensor takes only
- * values that it can hold. Messages go after the file's name. */
-bool kp_npy_convert(const kp_npy_header *header, const unsigned char *file, kp_dtype dtype,
-                    void *data, kp_error *error);
+bool kp_is_npy(const unsigned char *bytes, size_t length);
 
+/* Reads the header, and checks that the file's `length` bytes hold exactly the array. Messages go
+ * after the file's name. */
+bool kp_npy_describe(const unsigned char *bytes, size_t length, kp_array *array, kp_error *error);
+
+/* A type that NumPy lacks is written as float32. */
 bool kp_npy_write(const char *path, const kp_shape *shape, kp_dtype dtype, const void *data,
                   kp_error *error);
 

@@ -3,13 +3,17 @@
 #define HARNESS_TENSORS_SOURCES_H
 
 #include "harness/catalog/args.h"
+#include "harness/support/files.h"
 #include "harness/tensors/npy.h"
 
 typedef struct {
     const char *path; /* null where the user gave none */
     kp_mapping file;
-    bool is_npy; /* if not, the operation's `load` reads it */
-    kp_npy_header header;
+    bool is_array; /* in a .npy, .npz or .safetensors file; if not, the operation's `load` reads it
+                    */
+    kp_array header;
+    char *member; /* of an archive; else null */
+    bool zipped;
 } kp_source;
 
 typedef struct {
@@ -24,13 +28,18 @@ bool kp_sources_open(kp_sources *sources, const kp_op *op, const kp_strings *pai
                      kp_error *error);
 void kp_sources_close(kp_sources *sources);
 
-/* Whether a file's array can stand for a tensor. Its leading dimensions may be a batch. */
+/* Whether a file's array can stand for a tensor. It may be flat, have leading dimensions
+ * that make a batch, or lack leading ones of extent 1. */
 bool kp_shape_fits(const kp_shape *file, const kp_shape *wanted);
 void kp_set_shape_error(kp_error *error, const kp_source *source, const char *tensor,
                         const kp_shape *wanted);
 
-/* Converts a .npy source, whose shape must fit. */
-bool kp_source_read(const kp_source *source, kp_dtype dtype, void *data, kp_error *error);
+/* Reads a source whose shape fits a tensor of type `stored`, into `data` of type `wanted`. */
+bool kp_source_read(const kp_source *source, kp_dtype stored, kp_dtype wanted, void *data,
+                    kp_error *error);
+
+/* How many of its elements a tensor of this type cannot hold exactly. */
+int64_t kp_source_rounded(const kp_source *source, kp_dtype dtype);
 
 /* Says which files have another type than their tensors under these values. */
 void kp_sources_note_conversions(const kp_sources *sources, const kp_op *op,

@@ -1,6 +1,7 @@
 #include "harness/terminal/table.h"
 
 #include "harness/results/coverage.h"
+#include "harness/results/precision.h"
 #include "harness/support/memory.h"
 
 #include <math.h>
@@ -87,6 +88,8 @@ static char *remarks_on(const kp_row *row, const kp_case_rows *group)
         kp_append(&text, "%s", knobs);
         free(knobs);
     }
+    if (*kp_precision_text(row).text)
+        kp_append(&text, " (%s)", kp_precision_text(row).text);
     if (row->verdict == KP_KNOWN_DEFECT)
         kp_append(&text, " (%s)", kp_json_text(row->json, "defect", ""));
     if (row->verdict == KP_SKIP)
@@ -190,7 +193,7 @@ void kp_print_cases(FILE *stream, const kp_results *results, bool verbose)
                 fputs(last_op ? "\n" : "", stream);
                 kp_print_line(stream, "  %-*s %-12s %11s %11s%s", width, "variant", "verdict",
                               "worst/bound", "total error",
-                              timed ? "   median us interval  speed-up  of limit" : "");
+                              timed ? "   median us interval  speed-up  roofline" : "");
             }
             last_op = row->op;
             if (!titled) {
@@ -239,6 +242,8 @@ void kp_print_variants(FILE *stream, const kp_results *results)
                 worst = fmax(worst, worst_of(&rows[i]));
         }
         char *text = kp_verdicts_text(counts);
+        if (*kp_precision_text(&rows[first]).text)
+            kp_append(&text, " (%s)", kp_precision_text(&rows[first]).text);
         if (weak)
             kp_append(&text, " (%zu weakly checked)", weak);
         if (sampled)

@@ -168,6 +168,21 @@ static cJSON *durations(const double *values, size_t count)
     return array;
 }
 
+static kp_operands operands_of(const kp_trial *trial)
+{
+    const kp_host_tensor *tensors = trial->fixture->buffers.instance->tensors;
+    const kp_host_tensor *largest = NULL;
+    for (const kp_host_tensor *tensor = tensors; tensor < tensors + KP_MAX_TENSORS; tensor++)
+        if (tensor->read && !tensor->written && (!largest || tensor->count > largest->count))
+            largest = tensor;
+    const size_t bytes = largest ? kp_dtype_size(largest->dtype) : sizeof(float);
+    const kp_dtype declared =
+        trial->build->computes_in ? trial->build->computes_in : trial->build->accumulates_in;
+    if (largest && (bytes < sizeof(float) || (largest->dtype == KP_F64 && !declared)))
+        return (kp_operands){largest->dtype, declared != KP_F32};
+    return (kp_operands){declared, declared != KP_F32};
+}
+
 cJSON *kp_timing_json(const kp_timing *timing, const kp_work *work, const cJSON *environment)
 {
     const kp_estimate estimate = kp_estimate_time(timing->samples, timing->count);
@@ -175,7 +190,7 @@ cJSON *kp_timing_json(const kp_timing *timing, const kp_work *work, const cJSON 
     kp_json_set(time, "median_us", duration(estimate.median));
     kp_json_set(time, "low_us", duration(estimate.low));
     kp_json_set(time, "high_us", duration(estimate.high));
-    kp_add_roofline(time, estimate.median, work, environment);
+    kp_add_roofline(time, estimate.median, work, operands_of(timing->trial), environment);
     cJSON_AddBoolToObject(time, "held", !timing->unblocked);
     if (timing->trial->stream != KP_OWN_STREAM)
         cJSON_AddStringToObject(

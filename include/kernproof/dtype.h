@@ -9,6 +9,7 @@
 typedef enum {
     KP_NO_SPECIALS,      /* an integer type */
     KP_INFINITY_AND_NAN, /* as in IEEE 754 */
+    KP_NAN_ONLY,         /* numbers, but for the greatest mantissa, which is NaN */
 } kp_specials;
 
 typedef struct {
@@ -35,6 +36,11 @@ static inline const kp_dtype_traits *kp_traits(kp_dtype dtype)
         {"u32", "uint32", 4, false, 0, 0, KP_NO_SPECIALS, "u4"},
         {"i64", "int64", 8, true, 0, 0, KP_NO_SPECIALS, "i8"},
         {"u64", "uint64", 8, false, 0, 0, KP_NO_SPECIALS, "u8"},
+        {"e4m3", "fp8 fp8_e4m3 float8_e4m3fn", 1, true, 4, 3, KP_NAN_ONLY, NULL},
+        {"e5m2", "fp8_e5m2 float8_e5m2", 1, true, 5, 2, KP_INFINITY_AND_NAN, NULL},
+        {"i8", "int8", 1, true, 0, 0, KP_NO_SPECIALS, "i1"},
+        {"i16", "int16", 2, true, 0, 0, KP_NO_SPECIALS, "i2"},
+        {"bool", "", 1, false, 0, 0, KP_NO_SPECIALS, "b1"},
     };
     return (size_t)dtype < sizeof table / sizeof *table ? &table[dtype] : NULL;
 }

@@ -55,6 +55,14 @@ typedef struct {
         KP_PARAM_(Args, dtype, KP_PARAM_DTYPE), .choices = words, .help = "storage type" \
     }
 
+/* A further type, for the tensors that name it in `.dtype_from`: (Args, member, "bf16 f32",
+ * "help"). The word `dtype` among its choices stands for that parameter's value, which callbacks
+ * then see. */
+#define KP_TENSOR_DTYPE(Args, member, words, text)                              \
+    {                                                                           \
+        KP_PARAM_(Args, member, KP_PARAM_DTYPE), .choices = words, .help = text \
+    }
+
 /* The customary greatest count: products with small factors cannot overflow. */
 #define KP_MAX_COUNT (INT64_C(1) << 40)
 
@@ -70,6 +78,11 @@ typedef struct {
     bool structure; /* an input that `prepare` reads, such as a ragged tensor's int64 offsets */
     bool exact;     /* a floating-point output that must match exactly, as integers do */
     bool image;     /* an output of [height, width, ...], for which audits draw an error map */
+    /* Under KP_STORAGE or KP_COMPUTE: the parameter that gives its type, if not the first. */
+    const char *dtype_from;
+    /* An integer output whose reference gives a real value: it is held to the bound, and rounded
+     * to nearest with saturation. So is any integer output whose type a parameter gives. */
+    bool rounded;
 } kp_tensor;
 
 #define KP_TENSOR_(Args, member, is_output, type, ...)                          \
@@ -154,6 +167,7 @@ typedef struct {
     double exps;
     double gathers; /* reads of a random 32-byte sector that L2 holds */
     double atomics; /* fp32 atomic additions, each to a random sector */
+    double matrix;  /* how many of the fp32 or fp64 multiply-adds tensor cores could do */
 } kp_work;
 
 /* What `load` works with. */

@@ -9,20 +9,25 @@
 #include "kernproof/storage.h"
 #include "kernproof/truth.h"
 
-#define KP_REFERENCE_FIELDS(Args)                                                             \
-    uint32_t struct_size;                                                                     \
-    kp_kind kind;                                                                             \
-    const char *op;                                                                           \
-    double k; /* the K of the bound in truth.h; give its reasoning beside it */               \
-    /* One output element, from any thread. */                                                \
-    kp_truth (*element)(const Args *args, int tensor, int64_t index);                         \
-    /* Or many at once, where they share work (a scatter). Indices rise, and `truths` starts  \
-     * zeroed. Returns false if memory is short. */                                           \
-    bool (*elements)(const Args *args, int tensor, const int64_t *indices, int64_t count,     \
-                     kp_truth *truths);                                                       \
-    /* Optional: about how many nanoseconds of one core an element takes. It decides how many \
-     * elements of a large output are compared. By default it follows from the least work. */ \
-    double (*cost)(const Args *args, int tensor);
+#define KP_REFERENCE_FIELDS(Args)                                                                 \
+    uint32_t struct_size;                                                                         \
+    kp_kind kind;                                                                                 \
+    const char *op;                                                                               \
+    double k; /* the K of the bound in truth.h; give its reasoning beside it */                   \
+    /* One output element, from any thread. */                                                    \
+    kp_truth (*element)(const Args *args, int tensor, int64_t index);                             \
+    /* Or many at once, where they share work (a scatter). Indices rise, and `truths` starts      \
+     * zeroed. Returns false if memory is short. */                                               \
+    bool (*elements)(const Args *args, int tensor, const int64_t *indices, int64_t count,         \
+                     kp_truth *truths);                                                           \
+    /* Optional: about how many nanoseconds of one core an element takes. It decides how many     \
+     * elements of a large output are compared. By default it follows from the least work. */     \
+    double (*cost)(const Args *args, int tensor);                                                 \
+    /* For answers that are not unique. The arguments then point to what the kernel wrote, too:   \
+     * where an element of that is valid, return it as the truth, and else one that would be. The \
+     * pointer is null where no kernel has written that output; an `updated` one keeps its start. \
+     */                                                                                           \
+    bool reads_outputs;
 
 typedef struct {
     KP_REFERENCE_FIELDS(void)

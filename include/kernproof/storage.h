@@ -61,6 +61,37 @@ static inline float kp_f16_to_float(uint16_t bits)
     return kp_float_from_bits(sign | ((size << 13) + ((127U - 15U) << 23)));
 }
 
+/* For KP_E4M3 and KP_E5M2. It rounds to nearest, ties to even, and saturates at the greatest finite
+ * value, as CUDA's conversions do. */
+static inline uint8_t kp_fp8_from_float(float value, kp_dtype dtype)
+{
+    const uint32_t mantissa_bits = dtype == KP_E4M3 ? 3 : 2;
+    const uint32_t bias = dtype == KP_E4M3 ? 7 : 15;
+    const uint32_t greatest = dtype == KP_E4M3 ? 0x7E : 0x7B;
+    const uint32_t size = kp_float_bits(value) & 0x7FFFFFFFU;
+    if (size > 0x7F800000U)
+        return 0x7F;
+    const uint32_t dropped = 23 - mantissa_bits;
+    const uint32_t rebased = size - ((127 - bias) << 23);
+    uint32_t code = (rebased + (1U << (dropped - 1)) - 1 + (rebased >> dropped & 1U)) >> dropped;
+    if (size < (128 - bias) << 23) {
+        /* Floats near this one are as far apart as the subnormals. */
+        const uint32_t grid = (128 - bias + dropped) << 23;
+        code = kp_float_bits(kp_float_from_bits(size) + kp_float_from_bits(grid)) - grid;
+    }
+    return (uint8_t)((kp_float_bits(value) >> 24 & 0x80U) | (code < greatest ? code : greatest));
+}
+
+/* Both are f16 with fewer bits; e4m3 has its exponent one bit lower. */
+static inline float kp_fp8_to_float(uint8_t bits, kp_dtype dtype)
+{
+    if (dtype == KP_E5M2)
+        return kp_f16_to_float((uint16_t)(bits << 8));
+    if ((bits & 0x7FU) == 0x7F)
+        return kp_f16_to_float(0x7FFF);
+    return 256 * kp_f16_to_float((uint16_t)((bits & 0x80U) << 8 | (bits & 0x7FU) << 7));
+}
+
 /* Element `index`, exactly, but for 64-bit integers past 2^53. */
 static inline double kp_read(const void *data, kp_dtype dtype, int64_t index)
 {
@@ -71,7 +102,15 @@ static inline double kp_read(const void *data, kp_dtype dtype, int64_t index)
         return (double)kp_f16_to_float(((const uint16_t *)data)[index]);
     case KP_BF16:
         return (double)kp_bf16_to_float(((const uint16_t *)data)[index]);
+    case KP_E4M3:
+    case KP_E5M2:
+        return (double)kp_fp8_to_float(((const uint8_t *)data)[index], dtype);
+    case KP_I8:
+        return ((const int8_t *)data)[index];
+    case KP_I16:
+        return ((const int16_t *)data)[index];
     case KP_U8:
+    case KP_BOOL:
         return ((const uint8_t *)data)[index];
     case KP_I32:
         return ((const int32_t *)data)[index];
@@ -86,7 +125,7 @@ static inline double kp_read(const void *data, kp_dtype dtype, int64_t index)
     }
 }
 
-/* Stores `value`. The 16-bit types round by way of fp32; an integer must be in range. */
+/* Stores `value`. The 16-bit and 8-bit floats round by way of fp32; an integer must be in range. */
 static inline void kp_write(void *data, kp_dtype dtype, int64_t index, double value)
 {
     switch (dtype) {
@@ -98,6 +137,19 @@ static inline void kp_write(void *data, kp_dtype dtype, int64_t index, double va
         break;
     case KP_BF16:
         ((uint16_t *)data)[index] = kp_bf16_from_float((float)value);
+        break;
+    case KP_E4M3:
+    case KP_E5M2:
+        ((uint8_t *)data)[index] = kp_fp8_from_float((float)value, dtype);
+        break;
+    case KP_I8:
+        ((int8_t *)data)[index] = (int8_t)value;
+        break;
+    case KP_I16:
+        ((int16_t *)data)[index] = (int16_t)value;
+        break;
+    case KP_BOOL:
+        ((uint8_t *)data)[index] = value != 0;
         break;
     case KP_U8:
         ((uint8_t *)data)[index] = (uint8_t)value;

@@ -20,7 +20,7 @@ typedef struct {
     double scale;  /* the terms' magnitudes, each widened by its sensitivity to rounding */
     double drift;  /* what a long sum may lose, in units of u */
     double slack;  /* what the contract allows besides; infinite where it leaves the value open */
-    uint64_t bits; /* an integer output's value */
+    uint64_t bits; /* an integer output's value; for a real one, see kp_narrowed */
 } kp_truth;
 
 static inline kp_truth kp_bounded(double value, double scale, double slack)
@@ -48,6 +48,43 @@ static inline kp_truth kp_integer(uint64_t bits)
     return truth;
 }
 
+/* The scale and the drift as they count under a variant's declared precision. Its roundings are so
+ * coarse that their worst case would admit anything, so in a long sum they add in quadrature. */
+typedef struct {
+    double scale, drift;
+} kp_narrow_error;
+
+/* `bits` keeps them as two floats: the shares of `scale` and `drift` that do not count. */
+static inline kp_narrow_error kp_narrowed(kp_truth truth)
+{
+    float saved[2];
+    memcpy(saved, &truth.bits, sizeof saved);
+    const kp_narrow_error error = {truth.scale * (1 - (double)saved[0]),
+                                   truth.drift * (1 - (double)saved[1])};
+    return error;
+}
+
+static inline kp_truth kp_with_narrowed(kp_truth truth, double scale, double drift)
+{
+    const double shares[2] = {1 - scale / truth.scale, 1 - drift / truth.drift};
+    const float saved[2] = {isfinite(shares[0]) ? (float)shares[0] : 0,
+                            isfinite(shares[1]) ? (float)shares[1] : 0};
+    memcpy(&truth.bits, saved, sizeof saved);
+    return truth;
+}
+
+/* Passes on to `result` what does not count of its operands, which have these weights in it. */
+static inline kp_truth kp_inherit_(kp_truth result, kp_truth a, double wa, kp_truth b, double wb)
+{
+    if (!(a.bits | b.bits))
+        return result;
+    const kp_narrow_error x = kp_narrowed(a);
+    const kp_narrow_error y = kp_narrowed(b);
+    return kp_with_narrowed(result,
+                            result.scale - wa * (a.scale - x.scale) - wb * (b.scale - y.scale),
+                            wa * x.drift + wb * y.drift);
+}
+
 /* A rounded f(a, b), given its value and its derivatives in a and in b. */
 static inline kp_truth kp_apply2(double value, kp_truth a, double by_a, kp_truth b, double by_b)
 {
@@ -55,7 +92,7 @@ static inline kp_truth kp_apply2(double value, kp_truth a, double by_a, kp_truth
     const double wb = b.scale + b.drift + b.slack > 0 ? fabs(by_b) : 0;
     const kp_truth truth = {value, fabs(value) + wa * a.scale + wb * b.scale,
                             wa * a.drift + wb * b.drift, wa * a.slack + wb * b.slack, 0};
-    return truth;
+    return kp_inherit_(truth, a, wa, b, wb);
 }
 
 /* A rounded f(a), given its value and its derivative. */
@@ -69,7 +106,7 @@ static inline kp_truth kp_add(kp_truth a, kp_truth b)
 {
     kp_truth sum = kp_apply2(a.value + b.value, a, 1, b, 1);
     sum.scale = a.scale + b.scale + fabs(a.value) + fabs(b.value);
-    return sum;
+    return kp_inherit_(sum, a, 1, b, 1);
 }
 
 static inline kp_truth kp_sub(kp_truth a, kp_truth b)
@@ -100,9 +137,10 @@ static inline kp_truth kp_sqrt(kp_truth a)
 static inline kp_truth kp_exp(kp_truth a)
 {
     const double power = exp(a.value);
+    kp_truth rounded = a;
     if (power > 0)
-        a.scale += fabs(a.value);
-    return kp_apply(power, a, power);
+        rounded.scale += fabs(a.value);
+    return kp_apply(power, kp_inherit_(rounded, a, 1, kp_exact(0), 0), power);
 }
 
 /* Long sums. An fp32 accumulator is a multiple of its own ulp, so the error of adding a term
@@ -126,11 +164,14 @@ typedef struct {
     uint64_t values;      /* a bit for the hash of each term that has over 8 significant bits */
     double binade;        /* the power of two at or under `peak`, and the unit of what follows */
     float error[KP_SUM_BINADES], low[KP_SUM_BINADES], high[KP_SUM_BINADES];
+    kp_narrow_error narrow;  /* the terms' own, added up */
+    double squares;          /* of their narrow scales */
+    double last[2], repeats; /* the last two magnitudes, and how many terms had one of them */
 } kp_sum;
 
 static inline kp_sum kp_sum_start(void)
 {
-    const kp_sum sum = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, {0}, {0}, {0}};
+    const kp_sum sum = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, {0}, {0}, {0}, {0, 0}, 0, {0, 0}, 0};
     return sum;
 }
 
@@ -178,6 +219,21 @@ static inline void kp_sum_follow_(kp_sum *sum, kp_truth term)
     sum->products += term.scale > 0 && bits << 33 == 0; /* computed, and of at most 22 bits */
 }
 
+static inline void kp_sum_add_narrowed_(kp_sum *sum, kp_truth term)
+{
+    const double size = fabs(term.value);
+    const kp_narrow_error narrow = kp_narrowed(term);
+    const double scale = narrow.scale > size ? narrow.scale : size;
+    sum->narrow.scale += scale;
+    sum->narrow.drift += narrow.drift;
+    sum->squares += scale * scale;
+    if (size == 0)
+        return;
+    sum->repeats += size == sum->last[0] || size == sum->last[1];
+    sum->last[1] = sum->last[0];
+    sum->last[0] = size;
+}
+
 static inline void kp_sum_add(kp_sum *sum, kp_truth term)
 {
     const double size = fabs(term.value);
@@ -185,6 +241,7 @@ static inline void kp_sum_add(kp_sum *sum, kp_truth term)
     sum->scale += term.scale > size ? term.scale : size;
     sum->drift += term.drift;
     sum->slack += term.slack;
+    kp_sum_add_narrowed_(sum, term);
     if (term.value == 0)
         return;
     if (fabs((double)sum->value) > sum->peak)
@@ -225,6 +282,23 @@ static inline double kp_sum_drift_(const kp_sum *sum)
                 sum->terms / 2 * (sum->peak + head_start));
 }
 
+/* The terms' errors: 7 standard deviations of those that are independent, and all of one that they
+ * share, as truncated operands do. Equal terms have equal errors, so they get the worst case.
+ * A 16-bit accumulator's: the same for N roundings of a typical partial sum, and the bias of terms
+ * of one sign; but a sum in f16 that loses an eighth of its terms' magnitudes is wrong. */
+static inline kp_truth kp_sum_narrowed_(const kp_sum *sum, kp_truth total)
+{
+    const double spread = sqrt(sum->squares);
+    const double one_sign = sum->mass > 0 ? fabs(total.value) / sum->mass : 0;
+    const bool independent = sum->repeats <= sum->terms / 8 && isnormal(sum->squares);
+    const double scale = independent ? 1.75 * spread + one_sign * sum->narrow.scale : HUGE_VAL;
+    const double typical = spread * sum->mass / sum->narrow.scale;
+    const double partial = fmax(sum->peak, 2 * typical);
+    const double bias = sum->terms / 2 * (independent ? one_sign * fabs(total.value) : sum->peak);
+    const double drift = fmin(2 * sqrt(sum->terms) * partial + bias, 0x1p11 / 8 * sum->mass);
+    return kp_with_narrowed(total, fmin(scale, sum->narrow.scale), sum->narrow.drift + drift);
+}
+
 /* A short sum is allowed N/2 roundings of its largest partial sum. So is any sum in fp64, where
  * that is still tiny: the slack, which fp32 cannot notice, makes up the difference. */
 static inline kp_truth kp_sum_total(const kp_sum *sum)
@@ -234,7 +308,7 @@ static inline kp_truth kp_sum_total(const kp_sum *sum)
     const double drift = is_long ? kp_sum_drift_(sum) : worst;
     const kp_truth truth = {(double)sum->value, sum->scale, sum->drift + drift,
                             sum->slack + (drift < worst ? 0x1p-53 * (worst - drift) : 0), 0};
-    return truth;
+    return kp_sum_narrowed_(sum, truth);
 }
 
 #endif

@@ -25,9 +25,16 @@ typedef enum {
     KP_U32 = 6,
     KP_I64 = 7,
     KP_U64 = 8,
+    KP_E4M3 = 9, /* fp8 without infinities, as in CUDA and PyTorch's float8_e4m3fn */
+    KP_E5M2 = 10,
+    KP_I8 = 11,
+    KP_I16 = 12,
+    KP_BOOL = 13, /* a byte that is 0 or 1 */
     /* In tensor descriptors only: */
     KP_STORAGE = 64, /* the operation's `dtype` parameter */
     KP_COMPUTE = 65, /* f64 under dtype=f64, else f32 */
+    /* In a variant's `computes_in` only: */
+    KP_TF32 = 66,
 } kp_dtype;
 
 typedef struct {

@@ -65,7 +65,11 @@ typedef struct {
     kp_status (*launch)(const Args *args, const kp_context *context);                              \
     /* Speed-ups are measured against it, and it may have defects. Where a plugin sets this for    \
      * none of an operation's variants, those whose names begin with "naive" have it. */           \
-    bool baseline;
+    bool baseline;                                                                                 \
+    /* KP_TF32, KP_F16 or KP_BF16: operands and intermediate values may be rounded to it. */       \
+    kp_dtype computes_in;                                                                          \
+    /* KP_F16: so may the partial results of sums. Each element's bound follows from both. */      \
+    kp_dtype accumulates_in;
 
 typedef struct {
     KP_VARIANT_FIELDS(void)

@@ -70,7 +70,7 @@ bad "has the shape [2,8], and x needs one like [5,8]" x.npy --set n=5
 npy vast.npy '<f4' '1099511627776, 1099511627776' && bad "cut short" vast.npy
 npy complex.npy '<c8' '2, 8' "${ROWS[@]}" && bad "elements of type <c8" complex.npy
 VERSION=4 npy v4.npy '<f4' '2, 8' "${ROWS[@]}" && bad "version 4" v4.npy
-printf 'PK\003\004arr_0.npy' >a.npz && bad ".npz archive: unzip it" a.npz
+printf 'PK\003\004arr_0.npy' >a.npz && bad "damaged or cut-short .npz" a.npz
 printf 'PK\003\004archive/data.pkl' >a.pt && bad "PyTorch file: convert it with numpy.save" a.pt
 printf '\200\004K' >a.pkl && bad "is a pickle" a.pkl
 : >empty.npy && bad "is empty" empty.npy

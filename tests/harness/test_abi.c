@@ -48,7 +48,7 @@ static kp_truth truth(const void *unused, int tensor, int64_t index)
 static const kp_tensor tensors[] = {KP_OUTPUT(args, out, KP_F32, ""), KP_END};
 static const kp_case cases[] = {KP_CASE("small", KP_SMOKE, ""), KP_END};
 static const kp_reference reference = {
-    sizeof reference, KP_KIND_REFERENCE, "op", 1, truth, NULL, NULL};
+    sizeof reference, KP_KIND_REFERENCE, "op", 1, truth, NULL, NULL, false};
 
 static bool add(kp_catalog *catalog, const kp_operation *op, size_t descriptors, kp_error *error)
 {

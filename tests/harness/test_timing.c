@@ -1,4 +1,4 @@
-/* The arithmetic of timing: intervals, floors and the tuner's choices. Nothing here is timed. */
+/* The arithmetic of timing: intervals, rooflines and the tuner's choices. Nothing here is timed. */
 #include "harness/support/statistics.h"
 #include "harness/timing/roofline.h"
 #include "harness/timing/tune.h"
@@ -22,15 +22,22 @@ TEST(the_interval_has_the_binomial_ranks)
     }
 }
 
-static cJSON *roofline_of(kp_work work)
+/* Of a row that takes 200 us. */
+static cJSON *roofline_with(kp_work work, kp_operands operands)
 {
     cJSON *environment =
         cJSON_Parse("{\"l2_bytes\": 5e7, \"limits\": {\"copy_gb_s\": 1000, \"read_gb_s\": 2000, "
-                    "\"write_gb_s\": 1500, \"fp32_per_s\": 1e13, \"exp_per_s\": 1e12}}");
+                    "\"write_gb_s\": 1500, \"fp32_per_s\": 1e13, \"exp_per_s\": 1e12, "
+                    "\"tensor_tf32_per_s\": 1e14, \"tensor_f16_per_s\": 2e14}}");
     cJSON *time = cJSON_CreateObject();
-    kp_add_roofline(time, 200, &work, environment);
+    kp_add_roofline(time, 200, &work, operands, environment);
     cJSON_Delete(environment);
     return time;
+}
+
+static cJSON *roofline_of(kp_work work)
+{
+    return roofline_with(work, (kp_operands){KP_F32, false});
 }
 
 TEST(the_roofline_time_is_the_slowest_resource)
@@ -46,6 +53,36 @@ TEST(the_roofline_time_is_the_slowest_resource)
     assert_string_equal(kp_json_text(time, "limit", ""), "exp");
     assert_near(kp_json_number(time, "share"), 0.75, 1e-9);
     cJSON_Delete(time);
+}
+
+TEST(products_count_on_tensor_cores_where_a_row_may_use_them)
+{
+    static const struct {
+        double products;
+        bool offered;
+        kp_operands operands;
+        const char *limit;
+        double share;
+    } known[] = {
+        {1e9, true, {KP_F32, false}, "fp32", 0.5},
+        {1e9, true, {KP_TF32, true}, "tensor_tf32", 0.05},
+        {1e9, true, {KP_F16, false}, "tensor_f16", 0.025},
+        {1e9, true, {KP_E4M3, false}, "tensor_fp8", 0.0125},
+        /* An operation of the user's that says nothing of matrices. */
+        {1e9, false, {KP_F16, false}, "fp32", 0.5},
+        {1e9, false, {KP_F16, true}, "tensor_f16", 0.025},
+        {2e10, false, {KP_F16, false}, "tensor_f16", 0.5},
+        {2e10, false, {KP_F32, false}, "fp32", 10},
+    };
+    for (size_t k = 0; k < KP_COUNT(known); k++) {
+        const kp_work work = {.bytes = 1e3,
+                              .fp32 = known[k].products,
+                              .matrix = known[k].offered ? known[k].products : 0};
+        cJSON *time = roofline_with(work, known[k].operands);
+        assert_string_equal(kp_json_text(time, "limit", ""), known[k].limit);
+        assert_near(kp_json_number(time, "share"), known[k].share, 1e-9);
+        cJSON_Delete(time);
+    }
 }
 
 TEST(what_fits_in_l2_claims_no_share_of_bandwidth)
@@ -85,6 +122,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_interval_has_the_binomial_ranks),
         cmocka_unit_test(the_roofline_time_is_the_slowest_resource),
+        cmocka_unit_test(products_count_on_tensor_cores_where_a_row_may_use_them),
         cmocka_unit_test(what_fits_in_l2_claims_no_share_of_bandwidth),
         cmocka_unit_test(settings_start_with_the_default_and_cover_the_rest),
         cmocka_unit_test(clear_losers_are_dropped),

@@ -6,7 +6,8 @@
 npy() {
     perl -e '
         my ($file, $type, $shape, @values) = @ARGV;
-        my %codes = (f2 => "S", f4 => "f", f8 => "d", i4 => "l", i8 => "q", u1 => "C", c8 => "d");
+        my %codes = (f2 => "S", f4 => "f", f8 => "d", i4 => "l", i8 => "q", u1 => "C", c8 => "d",
+                     u2 => "S", i2 => "s", V2 => "S", i1 => "c", b1 => "C");
         my ($order, $name) = $type =~ /(.)(..)/;
         my $code = $codes{$name} . ($order eq "|" ? "" : $order);
         my $version = $ENV{VERSION} // 1;
@@ -23,7 +24,7 @@ npy_text() {
     perl -0777 -ne '
         my $header = unpack "x8 v/a", $_;
         my ($type, $shape) = $header =~ /descr.: .(...).*\((.*)\)/;
-        my %codes = (f2 => "S", f4 => "f", f8 => "d", u1 => "C");
+        my %codes = (f2 => "S", f4 => "f", f8 => "d", u1 => "C", i1 => "c", i2 => "s", b1 => "C");
         my @values = unpack $codes{substr $type, 1} . "*", substr $_, 10 + length $header;
         print join(" ", $type, "($shape)", @values), "\n";
     ' "$1"
@@ -31,3 +32,14 @@ npy_text() {
 
 # npy_is FILE TEXT
 npy_is() { [ "$(npy_text "$1")" = "$2" ] || fail "$1 is $(npy_text "$1"), not $2"; }
+
+# npz FILE MEMBER.npy...: as numpy.savez_compressed writes it; STORED=1 as numpy.savez does.
+npz() {
+    perl -MIO::Compress::Zip=zip -e 'my $file = shift;
+        zip [@ARGV] => $file, Zip64 => 1, Method => $ENV{STORED} ? 0 : 8 or die' -- "$@"
+}
+
+# safetensors FILE HEADER CODE VALUE...: CODE is the values' letter for Perl's pack.
+safetensors() {
+    perl -e 'my ($header, $code, @values) = @ARGV; print pack("Q</a ($code)*", $header, @values)' -- "${@:2}" >"$1"
+}

@@ -114,6 +114,8 @@ static const char *explain(kp_status status)
     return status > 0 ? cudaGetErrorString((cudaError_t)status) : NULL;
 }
 
+enum { OLDEST_SM = 75 };
+
 static bool find_device(int device, bool *absent, kp_error *error)
 {
     int driver = 0;
@@ -195,6 +197,13 @@ static const kp_backend *open_gpu(int device, cJSON *environment, bool *absent, 
         .explain = explain,
     };
     describe(device, environment);
+    *absent = backend.device.sm < OLDEST_SM;
+    if (*absent) {
+        kp_set_error(error, KP_EXIT_MACHINE,
+                     "GPU %d is sm_%d, and the kernels need sm_%d; --device chooses another",
+                     device, backend.device.sm, OLDEST_SM);
+        return NULL;
+    }
 
     size_t total = 0;
     void *space = NULL;

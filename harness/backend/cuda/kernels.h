@@ -44,12 +44,22 @@ typedef enum {
     KP_PROBE_EXP,
     KP_PROBE_GATHERS,
     KP_PROBE_ATOMICS,
+    KP_PROBE_TF32, /* from here on, of the tensor cores */
+    KP_PROBE_F16,
+    KP_PROBE_BF16,
+    KP_PROBE_FP64_MATRIX,
     KP_PROBE_COUNT,
 } kp_probe;
 
 /* Works on `data`, whose size is a multiple of 64 KiB, and says how many bytes or operations. */
 kp_status kp_launch_probe(const kp_context *context, kp_probe probe, void *data, size_t bytes,
                           double *amount);
+
+/* tensor_probes.cu */
+
+/* The amount is 0 where this GPU's peak cannot be measured. */
+kp_status kp_launch_tensor_probe(const kp_context *context, kp_probe probe, void *data,
+                                 double *amount);
 
 #ifdef __cplusplus
 }

@@ -6,11 +6,19 @@
 enum { SAMPLES = 7 };
 
 static const char *const names[KP_PROBE_COUNT] = {
-    [KP_PROBE_EMPTY] = "launch_us",       [KP_PROBE_WRITE] = "write_gb_s",
-    [KP_PROBE_READ] = "read_gb_s",        [KP_PROBE_COPY] = "copy_gb_s",
-    [KP_PROBE_FP32] = "fp32_per_s",       [KP_PROBE_FP64] = "fp64_per_s",
-    [KP_PROBE_EXP] = "exp_per_s",         [KP_PROBE_GATHERS] = "gathers_per_s",
+    [KP_PROBE_EMPTY] = "launch_us",
+    [KP_PROBE_WRITE] = "write_gb_s",
+    [KP_PROBE_READ] = "read_gb_s",
+    [KP_PROBE_COPY] = "copy_gb_s",
+    [KP_PROBE_FP32] = "fp32_per_s",
+    [KP_PROBE_FP64] = "fp64_per_s",
+    [KP_PROBE_EXP] = "exp_per_s",
+    [KP_PROBE_GATHERS] = "gathers_per_s",
     [KP_PROBE_ATOMICS] = "atomics_per_s",
+    [KP_PROBE_TF32] = "tensor_tf32_per_s",
+    [KP_PROBE_F16] = "tensor_f16_per_s",
+    [KP_PROBE_BF16] = "tensor_bf16_per_s",
+    [KP_PROBE_FP64_MATRIX] = "tensor_fp64_per_s",
 };
 
 /* NVML is asked while the probe runs. The highest clocks that it reports would hide a lock. */
@@ -33,6 +41,8 @@ void kp_cuda_measure_limits(const kp_backend *backend, cJSON *limits)
     for (kp_probe probe = KP_PROBE_EMPTY; data && probe < KP_PROBE_COUNT; probe++) {
         double amount = 0;
         kp_cuda_ok(kp_launch_probe(&backend->context, probe, data, bytes, &amount));
+        if (amount == 0)
+            continue;
         gpu->block_stream(KP_BLOCK_SECONDS);
         for (int i = 0; i < SAMPLES; i++) {
             gpu->flush_l2();

@@ -88,6 +88,8 @@ __global__ void random_sectors(float *table, unsigned sectors, int steps)
 kp_status kp_launch_probe(const kp_context *context, kp_probe probe, void *data, size_t bytes,
                           double *amount)
 {
+    if (probe >= KP_PROBE_TF32)
+        return kp_launch_tensor_probe(context, probe, data, amount);
     auto *words = static_cast<uint4 *>(data);
     const auto count = static_cast<int64_t>(bytes / sizeof *words);
     const int64_t blocks = int64_t{32} * context->device->multiprocessors;
