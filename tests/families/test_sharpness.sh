@@ -18,6 +18,7 @@ while read -r op settings; do
     read -ra sets <<<"$settings"
     for output in $(jq -r ".operations[] | select(.name == \"$op\").tensors[] |
             select(.direction == \"out\" and (.dtype | test(\"^[ui]\") | not)).name" list.json); do
+        [[ $output != values || $settings != *out_dtype=[ei]* ]] || continue # 8 bits hold no such gain
         kernproof eval "$op" --variant reference "${sets[@]}" --out "$output=truth.npy" 2>stderr ||
             { has stderr "is no output" && continue; }
         gain 1 && exits 0 kernproof verify "$op" "${sets[@]}" --got "$output=got.npy"
