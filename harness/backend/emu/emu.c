@@ -6,24 +6,25 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-/* Unmapped space on both sides makes a wild write a crash, not damage to the harness. */
-static const size_t MOAT_BYTES = (size_t)1 << 30;
 static const size_t LEAST_ARENA_BYTES = (size_t)64 << 20;
 
 static void *arena(size_t bytes)
 {
+    /* Unmapped space on both sides makes a wild write a crash, not damage to the harness. */
+    const size_t guard =
+        kp_address_space() >> 35 ? (size_t)1 << 30 : kp_address_space() >> 25 << 20;
     static char *pages;
     static size_t size;
     if (pages && bytes <= size)
-        return pages + MOAT_BYTES;
+        return pages + guard;
     if (pages)
-        munmap(pages, size + 2 * MOAT_BYTES);
+        munmap(pages, size + 2 * guard);
     size = bytes > LEAST_ARENA_BYTES ? bytes : LEAST_ARENA_BYTES;
-    pages = mmap(NULL, size + 2 * MOAT_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (pages != MAP_FAILED && mprotect(pages + MOAT_BYTES, size, PROT_READ | PROT_WRITE) == 0)
-        return pages + MOAT_BYTES;
+    pages = mmap(NULL, size + 2 * guard, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages != MAP_FAILED && mprotect(pages + guard, size, PROT_READ | PROT_WRITE) == 0)
+        return pages + guard;
     if (pages != MAP_FAILED)
-        munmap(pages, size + 2 * MOAT_BYTES);
+        munmap(pages, size + 2 * guard);
     pages = NULL;
     return NULL;
 }
