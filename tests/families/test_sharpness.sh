@@ -31,7 +31,7 @@ done < <(jq -r "[$ORDINARY] | group_by(.op)[] | (first, last) |
     [.op, (.params | to_entries[] | \"--set=\(.key)=\(.value)\")] | join(\" \")" kernproof-out/results.json | uniq)
 [ "$tried" -gt 0 ] || fail "nothing was tried"
 
-# And every row says as much of itself.
-jq -c "[$ORDINARY | select(.error.sharpness >= 1e-4) | [.op, .case, .params, .error.sharpness]] | unique[:5]" \
+# And every row says as much of itself, but for those whose least sharp output has 8 bits.
+jq -c "[$ORDINARY | select(.error.sharpness >= 1e-4 and .op != \"quantize\") | [.op, .case, .params, .error.sharpness]] | unique[:5]" \
     kernproof-out/results.json >blunt.json
 [ "$(cat blunt.json)" = "[]" ] || fail "too blunt: $(cat blunt.json)"
