@@ -146,8 +146,9 @@ static bool cut_sample(kp_expected *expected, kp_pace *pace)
     kp_say("the reference of %s takes %.2g ms for an element of %s, so its sample is cut to %lld",
            instance->op->about.name, 1e3 * each, instance->op->tensors[pace->tensor].name,
            (long long)count);
-    kp_expected_free(expected);
+    kp_expected whole = *expected;
     start_sample(expected, instance, pace->tensor, count);
+    kp_expected_free(&whole);
     *pace = kp_pace_start(instance, pace->tensor, count);
     return true;
 }
