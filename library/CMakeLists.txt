@@ -12,6 +12,7 @@ foreach(target IN LISTS kp_families)
 endforeach()
 
 add_executable(kp_generate generate.c operations.c ${descriptions})
+target_compile_definitions(kp_generate PRIVATE KP_NO_TYPED_FUNCTIONS)
 target_link_libraries(kp_generate PRIVATE kp_strict kp_core OpenMP::OpenMP_C)
 
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/include)

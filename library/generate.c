@@ -3,6 +3,7 @@
 #include "library/arguments.h"
 
 #include <stdio.h>
+#include <string.h>
 
 static const char *fault_of(const kp_op *op)
 {
@@ -11,6 +12,14 @@ static const char *fault_of(const kp_op *op)
     if (op->about.args_size > sizeof(kp_any_args))
         return "has arguments that kp_any_args cannot hold";
     return op->ragged && !op->about.checksum ? "has a `structure` input, but no .checksum" : NULL;
+}
+
+static bool is_first_with_header(const kp_catalog *catalog, size_t op)
+{
+    for (size_t i = 0; i < op; i++)
+        if (strcmp(catalog->ops[i].about.header, catalog->ops[op].about.header) == 0)
+            return false;
+    return true;
 }
 
 static bool write_functions(FILE *stream)
@@ -25,8 +34,9 @@ static bool write_functions(FILE *stream)
             fprintf(stderr, "%s %s\n", about->name, fault);
             return false;
         }
-        fprintf(stream, "\n/* %s */\n#include \"%s\"\nKP_DEFINE_FUNCTIONS(%s)\n", about->summary,
-                about->header, about->name);
+        if (is_first_with_header(catalog, i))
+            fprintf(stream, "\n#include \"%s\"\n", about->header);
+        fprintf(stream, "\n/* %s */\nKP_DEFINE_FUNCTIONS(%s)\n", about->summary, about->name);
     }
     if (catalog->count == 0)
         fputs("no operation is linked in\n", stderr);
