@@ -92,9 +92,11 @@ static void index_choices(kp_param *param, uint32_t *dtypes)
     param->initial = kp_param_choice(param, param->choices);
     param->min = 0;
     param->max = -1;
-    for (const char *word = param->choices; *word; word = kp_next_word(word), param->max++)
+    for (const char *word = param->choices; *word; word = kp_next_word(word)) {
+        param->max++;
         if (param->type == KP_PARAM_DTYPE)
             *dtypes |= kp_dtype_bit((kp_dtype)kp_dtype_named(word));
+    }
 }
 
 static bool add_operation(kp_catalog *catalog, const kp_plugin_entry *origin,

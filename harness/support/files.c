@@ -123,8 +123,9 @@ bool kp_output_open(kp_output *output, const char *path, kp_error *error)
 bool kp_output_commit(kp_output *output, kp_error *error)
 {
     bool ok = fflush(output->stream) == 0 && !ferror(output->stream) &&
-              (!output->temporary || fsync(fileno(output->stream)) == 0) &&
-              (!output->unnamed || give_name(output->stream, output->temporary));
+              (!output->temporary ||
+               (fsync(fileno(output->stream)) == 0 &&
+                (!output->unnamed || give_name(output->stream, output->temporary))));
     int cause = errno;
     if (fclose(output->stream) != 0 ||
         (ok && output->temporary && rename(output->temporary, output->path) != 0)) {

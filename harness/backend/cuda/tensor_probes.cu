@@ -4,6 +4,8 @@
 #include "harness/backend/cuda/kernels.h"
 #include "kernproof/device.h"
 
+#include <cuda_runtime.h>
+
 namespace
 {
 
