@@ -23,7 +23,8 @@ typedef struct kp_emulator {
 
     /* The rest is for running threads. */
 
-    /* Waits for the whole block at source line `line`; returns how many threads voted. */
+    /* Waits for the block's remaining threads at source line `line`; returns how many threads
+     * voted. */
     uint32_t (*barrier)(int line, bool vote);
     /* Waits for the lanes in `mask`, and returns the 32 lanes' values. `arrived` leaves out the
      * lanes that have exited. */

@@ -4,7 +4,7 @@
 . "$(dirname "$0")/../support/cli.sh"
 
 exits 1 kernproof check --backend emu --plugin "$PLUGINS/lanes.so" --op lanes --set what=mirror
-fails early_exit "only 40 of 80 threads reach the barrier"
+row early_exit '.verdict == "pass"'
 fails two_barriers "different barriers"
 fails absent_lane "not reached by every lane in its mask"
 fails misaligned "misaligned vector access"

@@ -1,5 +1,5 @@
 /* Warp and block operations against their definitions. `right` runs on both back ends, which shows
- * that the emulator means what a GPU means; the others are errors that only the emulator reports.
+ * that the emulator means what a GPU means; most others are errors that only the emulator reports.
  */
 #include "kernproof/device.h"
 #include "kernproof/operation.h"
@@ -93,13 +93,28 @@ kp_status launch_right(const kp_lanes_args *args, const kp_context *context)
 }
 
 #ifdef KP_EMU
-enum mistake { EARLY_EXIT, TWO_BARRIERS, ABSENT_LANE, MISALIGNED, UNSET_SHARED };
+/* For what=mirror. The threads that have left do not count at the barrier. */
+__global__ void early_exit(uint32_t *out)
+{
+    KP_SHARED(cells, uint32_t[THREADS]);
+    cells[threadIdx.x] = threadIdx.x + blockIdx.x;
+    if (threadIdx.x >= THREADS / 2)
+        return;
+    __syncthreads();
+    for (unsigned t = threadIdx.x; t < THREADS; t += THREADS / 2)
+        out[blockIdx.x * THREADS + t] = cells[THREADS - 1 - t];
+}
+
+kp_status launch_early_exit(const kp_lanes_args *args, const kp_context *context)
+{
+    return kp_launch(early_exit, BLOCKS, THREADS, 0, context, args->out);
+}
+
+enum mistake { TWO_BARRIERS, ABSENT_LANE, MISALIGNED, UNSET_SHARED };
 
 __global__ void wrong(uint32_t *out, mistake made)
 {
     KP_SHARED(cells, uint32_t[THREADS]);
-    if (made == EARLY_EXIT && threadIdx.x >= 40)
-        return;
     if (made == ABSENT_LANE && threadIdx.x < 8)
         __syncwarp();
     if (made == TWO_BARRIERS && threadIdx.x < 32) {
@@ -127,7 +142,7 @@ KP_OPERATION(lanes, .params = params, .tensors = tensors, .cases = cases, .shape
 KP_REFERENCE(lanes, .element = truth);
 KP_VARIANT(lanes, .name = "right", .deterministic = true, .launch = launch_right);
 #ifdef KP_EMU
-KP_VARIANT(lanes, .name = "early_exit", .launch = launch_wrong<EARLY_EXIT>);
+KP_VARIANT(lanes, .name = "early_exit", .launch = launch_early_exit);
 KP_VARIANT(lanes, .name = "two_barriers", .launch = launch_wrong<TWO_BARRIERS>);
 KP_VARIANT(lanes, .name = "absent_lane", .launch = launch_wrong<ABSENT_LANE>);
 KP_VARIANT(lanes, .name = "misaligned", .launch = launch_wrong<MISALIGNED>);

@@ -1,9 +1,8 @@
 #include "harness/backend/emu/scheduler.h"
 
 #include "harness/backend/emu/fiber.h"
-#include "harness/support/integers.h"
+#include "harness/backend/tour.h"
 #include "harness/support/memory.h"
-#include "kernproof/random.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -28,9 +27,7 @@ typedef struct {
 } shared_variable;
 
 static struct {
-    kp_order order;
-    uint64_t seed;
-    int64_t draws;
+    kp_schedule schedule;
     kp_error fault;
 
     void (*body)(void *);
@@ -108,33 +105,6 @@ static void *shared(const void *site, size_t bytes)
 
 /* Scheduling. */
 
-/* Visits 0 to count - 1 as (start + i * stride) mod count. */
-typedef struct {
-    uint64_t count, next, stride;
-} tour;
-
-static tour start_tour(uint64_t count)
-{
-    if (state.order == KP_FORWARD)
-        return (tour){count, 0, 1};
-    if (state.order == KP_REVERSE)
-        return (tour){count, count - 1, count - 1};
-    tour shuffled = {count, kp_random_bits(state.seed, state.draws++) % count, 0};
-    shuffled.stride = kp_random_bits(state.seed, state.draws++) % count;
-    while (kp_common_divisor(shuffled.stride, count) != 1)
-        shuffled.stride++;
-    return shuffled;
-}
-
-static uint64_t next_stop(tour *t)
-{
-    const uint64_t stop = t->next;
-    t->next += t->stride;
-    if (t->next >= t->count)
-        t->next -= t->count;
-    return stop;
-}
-
 /* Wakes each group of lanes that all wait in an exchange with one mask. */
 static void complete_exchanges(warp *w, cuda_thread *lanes)
 {
@@ -160,9 +130,9 @@ static void run_warp(uint32_t number)
     warp *w = &state.warps[number];
     cuda_thread *lanes = &state.threads[number * LANES];
     while (w->ready) {
-        tour order = start_tour(LANES);
+        kp_tour order = kp_tour_start(&state.schedule, LANES);
         for (int i = 0; i < LANES; i++) {
-            const uint32_t lane = (uint32_t)next_stop(&order);
+            const uint32_t lane = (uint32_t)kp_tour_next(&order);
             if (!(w->ready >> lane & 1U))
                 continue;
             state.current = number * LANES + lane;
@@ -195,20 +165,17 @@ static void run_block(void)
     if (state.thread_count % LANES)
         state.warps[warps - 1].exited = UINT32_MAX << state.thread_count % LANES;
 
+    /* Threads that have exited are not waited for. */
     do {
         state.at_barrier = state.votes = 0;
-        tour order = start_tour(warps);
+        kp_tour order = kp_tour_start(&state.schedule, warps);
         for (uint32_t i = 0; i < warps && !faulted(); i++) {
-            const uint32_t number = (uint32_t)next_stop(&order);
+            const uint32_t number = (uint32_t)kp_tour_next(&order);
             state.warps[number].ready = ~state.warps[number].exited;
             run_warp(number);
         }
         state.tally = state.votes;
-    } while (!faulted() && state.at_barrier == state.thread_count);
-
-    if (!faulted() && state.at_barrier)
-        set_fault("only %u of %u threads reach the barrier at line %d (block %u)", state.at_barrier,
-                  state.thread_count, state.barrier_line, kp_the_emulator.block.x);
+    } while (!faulted() && state.at_barrier);
 }
 
 static kp_index3 position(uint64_t index, kp_index3 extent)
@@ -243,9 +210,9 @@ static kp_status launch(kp_stream stream, kp_index3 grid, kp_index3 block, size_
         state.threads[i].index = position(i, block);
     add_shared(NULL, shared_bytes);
 
-    tour order = start_tour((uint64_t)grid.x * grid.y * grid.z);
+    kp_tour order = kp_tour_start(&state.schedule, (uint64_t)grid.x * grid.y * grid.z);
     for (uint64_t i = 0; i < order.count && !faulted(); i++) {
-        kp_the_emulator.block = position(next_stop(&order), grid);
+        kp_the_emulator.block = position(kp_tour_next(&order), grid);
         run_block();
     }
 
@@ -274,9 +241,7 @@ kp_stream kp_scheduler_stream(void)
 
 void kp_scheduler_set_order(kp_order order, uint64_t seed)
 {
-    state.order = order;
-    state.seed = seed;
-    state.draws = 0;
+    state.schedule = (kp_schedule){order, seed, 0};
     state.fault = (kp_error){0};
 }
 
