@@ -1,6 +1,6 @@
 # kp_harness is everything but main, so that tests can link it. It knows no operation.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$|/backend/cuda/")
+list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$|/backend/cuda/|/standin/")
 add_library(kp_harness STATIC ${sources})
 target_link_libraries(kp_harness PRIVATE kp_strict kp::boost_context kp::minizip kp::zlib ${CMAKE_DL_LIBS}
                                  PUBLIC kp_options kp_core kp::cjson OpenMP::OpenMP_C)
@@ -39,3 +39,5 @@ add_dependencies(kp_harness kp_version)
 add_executable(kernproof cli/main.c)
 target_link_libraries(kernproof PRIVATE kp_strict kp_harness ${kp_families})
 set_target_properties(kernproof PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+include(backend/ptx/ptx.cmake)

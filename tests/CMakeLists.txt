@@ -50,6 +50,12 @@ set_target_properties(mock_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
 target_sources(harness.monitor PRIVATE ${PROJECT_SOURCE_DIR}/harness/backend/cuda/monitor.c)
 target_link_libraries(harness.monitor PRIVATE mock_nvml)
 
+foreach(tool record_opcodes speed)
+    add_executable(ptx_${tool} ptx/${tool}.c)
+    target_link_libraries(ptx_${tool} PRIVATE kp_harness ${CMAKE_DL_LIBS})
+    set_target_properties(ptx_${tool} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endforeach()
+
 include(library/links.cmake)
 
 add_subdirectory(fuzz)

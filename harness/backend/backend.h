@@ -10,14 +10,15 @@
 #include "harness/support/json.h"
 
 /* A back end is a line here, and a folder of its name that defines kp_NAME_backend. */
-#define KP_BACKENDS(X) \
-    X(KP_CUDA, cuda)   \
-    X(KP_EMULATED, emu)
+#define KP_BACKENDS(X)  \
+    X(KP_CUDA, cuda)    \
+    X(KP_EMULATED, emu) \
+    X(KP_PTX, ptx)
 
 #define KP_BACKEND_ID(id, name) id,
 typedef enum { KP_BACKENDS(KP_BACKEND_ID) KP_BACKEND_COUNT } kp_backend_id;
 
-/* "|cuda|emu" */
+/* "|cuda|emu|ptx" */
 #define KP_BACKEND_NAME(id, name) "|" #name
 #define KP_BACKEND_NAMES KP_BACKENDS(KP_BACKEND_NAME)
 
@@ -91,13 +92,39 @@ typedef struct {
     void (*pop_range)(void);
 } kp_gpu;
 
+/* Memory that a variant is given. */
+typedef struct {
+    const char *name;
+    void *data;
+    size_t bytes;
+    bool read_only;
+} kp_region;
+
+typedef struct {
+    kp_strings hazards;   /* each fails the row */
+    kp_strings obstacles; /* why it cannot run here */
+    kp_strings notes;
+} kp_hazard_report;
+
+/* What only a back end that sees every access can do. */
+typedef struct {
+    /* The build of the variant that runs here. If there is none, it sets *refusal. */
+    const kp_variant *(*adopt)(const kp_impl *impl, const char **refusal);
+    /* A launch that would not end well within it is an obstacle. */
+    void (*set_timeout)(double seconds);
+    /* Call the first before the variant's launch, and the second after it. */
+    void (*watch)(const kp_variant *variant, const kp_region *regions, size_t count);
+    void (*report)(kp_hazard_report *found);
+} kp_interpreter;
+
 typedef struct {
     kp_backend_id id;
     kp_device device;
     kp_context context; /* without workspace or knobs */
     size_t capacity;    /* bytes that tensors may take */
     size_t guard_bytes;
-    const kp_gpu *gpu; /* null on emu */
+    const kp_gpu *gpu;                 /* null on the CPU */
+    const kp_interpreter *interpreter; /* null but on ptx */
 
     /* The arena, at least this large, or null. It moves only when it must grow. */
     void *(*arena)(size_t bytes);

@@ -2,6 +2,7 @@
 
 #include "harness/check/answer.h"
 #include "harness/check/blind_spot.h"
+#include "harness/check/hazards.h"
 #include "harness/check/launcher.h"
 #include "harness/check/pattern.h"
 #include "harness/support/clock.h"
@@ -42,9 +43,16 @@ void kp_trial_start(kp_trial *trial, const kp_impl *impl, const int32_t *knobs,
                     const kp_backend *backend, const kp_instance *instance)
 {
     const kp_variant *build = &impl->builds[kp_backend_type_of(backend->id)->build];
+    const char *unfit = NULL;
+    if (backend->interpreter)
+        build = backend->interpreter->adopt(impl, &unfit);
     *trial =
         (kp_trial){.impl = impl, .build = build, .verdict = KP_PASS, .waits = build->synchronises};
     memcpy(trial->knobs, knobs, sizeof trial->knobs);
+    if (unfit) {
+        kp_trial_end(trial, KP_SKIP, "%s", unfit);
+        return;
+    }
     kp_context context = backend->context;
     context.knobs = trial->knobs;
     void *args = kp_args_copy(instance->op, instance->args);
@@ -56,7 +64,7 @@ void kp_trial_start(kp_trial *trial, const kp_impl *impl, const int32_t *knobs,
     if (!build->launch)
         kp_trial_end(trial, KP_SKIP, "%s",
                      backend->gpu ? "it was not built for a GPU"
-                                  : "it is plain CUDA, with no CPU twin: it needs a GPU");
+                                  : "it is plain CUDA, with no CPU twin: it needs a GPU or ptx");
     else if (build->min_sm > backend->device.sm)
         kp_trial_end(trial, KP_SKIP, "it needs sm_%d, and this is sm_%d", build->min_sm,
                      backend->device.sm);
@@ -82,6 +90,7 @@ static kp_status call_launcher(const kp_trial *trial)
     context.workspace = buffers->workspace;
     context.workspace_bytes = trial->workspace_bytes;
     context.knobs = trial->knobs;
+    kp_trial_watch(trial);
     return trial->build->launch(buffers->args, &context);
 }
 
@@ -123,6 +132,8 @@ bool kp_trial_synchronize(kp_trial *trial, kp_status status)
     const char *fault = buffers->backend->finish();
     if (fault)
         return kp_trial_end(trial, KP_CRASH, "the GPU faulted: %s", fault);
+    if (!kp_trial_judge_hazards(trial))
+        return false;
 
     kp_error damage;
     const char *explanation = buffers->backend->explain(status);
@@ -391,6 +402,10 @@ cJSON *kp_trial_json(const kp_trial *trial, const kp_instance *instance)
     cJSON_AddStringToObject(row, "verdict", kp_verdict_name(trial->verdict));
     if (trial->verdict != KP_PASS)
         cJSON_AddStringToObject(row, "reason", trial->reason.message);
+    if (trial->hazard)
+        cJSON_AddTrueToObject(row, "hazard");
+    if (*trial->note.message)
+        cJSON_AddStringToObject(row, "note", trial->note.message);
     if (trial->verdict == KP_KNOWN_DEFECT)
         cJSON_AddStringToObject(row, "defect", trial->defect->name);
     if (trial->judged && trial->verdict != KP_SKIP)

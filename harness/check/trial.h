@@ -24,6 +24,8 @@ typedef struct {
 
     kp_verdict verdict;
     kp_error reason;
+    bool hazard;   /* that is why it failed */
+    kp_error note; /* what is harmless, but its author may want to know */
     const kp_defect *defect;
     bool judged;          /* `findings` and `digests` hold */
     kp_findings findings; /* of its worst launch */

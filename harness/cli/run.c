@@ -33,7 +33,7 @@ static void add_options(kp_parser *parser, invocation *run)
     KP_OPTION(parser, "case", .value = "GLOB",
               .help = "cases to take; a plain name, from any suite", .list = &selection->cases);
     KP_OPTION(parser, "suite", .value = "NAME",
-              .help = "smoke (on emu), standard (on a GPU) or full", .text = &selection->suite,
+              .help = "smoke (on the CPU), standard (on a GPU) or full", .text = &selection->suite,
               .choices = "smoke|standard|full");
     kp_add_input_options(parser, &run->session, &selection->sets, &run->seed);
     KP_OPTION(parser, "shard", .value = "I/N", .help = "take part I of N, counted from 1",
@@ -59,6 +59,8 @@ static void add_options(kp_parser *parser, invocation *run)
     if (settings->mode == KP_CHECK) {
         KP_OPTION(parser, "tune", .help = "check every knob setting, of built-in variants too",
                   .flag = &settings->tune);
+        KP_OPTION(parser, "no-hazards", .help = "on a GPU, do not also put .cu plugins through ptx",
+                  .flag = &run->session.no_hazards);
         return;
     }
     KP_OPTION(parser, "cache", .value = "STATE",
@@ -88,6 +90,7 @@ static bool apply_options(invocation *run, kp_error *error)
 {
     kp_settings *settings = &run->session.supervisor.settings;
     settings->timing.warm = strcmp(run->cache, "warm") == 0;
+    run->session.baseline = run->baseline.path;
     if (run->profile)
         settings->mode = KP_PROFILE;
     return kp_parse_seed(run->seed, &run->session, error) &&

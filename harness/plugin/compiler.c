@@ -1,5 +1,6 @@
 #include "harness/plugin/compiler.h"
 
+#include "harness/plugin/symbols.h"
 #include "harness/support/digest.h"
 #include "harness/support/files.h"
 #include "harness/support/host.h"
@@ -15,10 +16,15 @@
 
 static const char NVCC_FLAGS[] =
     "-std=c++17 -O2 -lineinfo --expt-relaxed-constexpr -Xcompiler=-fPIC,-fvisibility=hidden";
+/* The lines of host code serve to name a call that ptx cannot run. */
+static const char PTX_FLAGS[] =
+    "-cudart=none -cudadevrt=none --no-device-link -Xcompiler=-g1,-fno-optimize-sibling-calls";
 /* A misaligned access is harmless on a CPU and a fault on a GPU, so it is made to trap. */
 static const char HOST_FLAGS[] =
     "-x c++ -std=c++17 -O1 -g1 -fPIC -fvisibility=hidden -fno-strict-aliasing -ffp-contract=off "
     "-fsanitize=alignment -fsanitize-undefined-trap-on-error";
+
+extern const char kp_embedded_standin_c[];
 
 kp_strings kp_include_folders(void)
 {
@@ -87,15 +93,30 @@ static const char *setting_or(const char *variable, const char *fallback)
     return value && *value ? value : fallback;
 }
 
+static const char *nvcc(void)
+{
+    return setting_or("CUDACXX", access(kp_nvcc, X_OK) == 0 ? kp_nvcc : "nvcc");
+}
+
+bool kp_has_nvcc(void)
+{
+    kp_process version = kp_process_run((const char *const[]){nvcc(), "--version", NULL}, NULL);
+    const bool works = version.started && version.status == 0;
+    kp_process_free(&version);
+    return works;
+}
+
 static kp_strings compiler_command(const kp_plugin_target *target)
 {
     kp_strings command = {0};
     if (uses_nvcc(target)) {
-        kp_strings_add(&command,
-                       setting_or("CUDACXX", access(kp_nvcc, X_OK) == 0 ? kp_nvcc : "nvcc"));
+        const bool for_ptx = target->backend == KP_PTX;
+        kp_strings_add(&command, nvcc());
         kp_strings_split(&command, NVCC_FLAGS, " ");
+        kp_strings_split(&command, for_ptx ? PTX_FLAGS : "", " ");
         if (target->sm)
-            kp_strings_add(&command, kp_brief_format("-arch=sm_%d", target->sm).text);
+            kp_strings_take(&command,
+                            kp_format("-arch=%s_%d", for_ptx ? "compute" : "sm", target->sm));
     } else {
         split_words(&command, setting_or("CXX", "c++"), false);
         kp_strings_split(&command, HOST_FLAGS, " ");
@@ -200,20 +221,62 @@ static char *note_of(const char *library)
     return kp_format("%s.%s", library, kp_digest_hex(mix_file(0, library)).text);
 }
 
-static void build(const kp_strings *command, const char *stub, const char *folder,
-                  kp_compilation *result)
+/* `extra` is a second source, or null. */
+static bool link_library(const kp_strings *command, const char *stub, const char *extra,
+                         const char *output, kp_compilation *result)
+{
+    kp_process compiler =
+        run_with(command, (const char *const[]){"-shared", "-o", output, stub, extra, NULL});
+    const bool ok = compiler.status == 0;
+    free(result->messages);
+    result->messages = kp_format("%s%s", compiler.out, compiler.messages);
+    kp_process_free(&compiler);
+    return ok;
+}
+
+/* The stand-in for the CUDA runtime, with a definition of each of the `missing` functions. */
+static bool link_with_standin(const kp_strings *command, const char *stub,
+                              const kp_strings *missing, const char *output, kp_compilation *result)
+{
+    char *path = kp_format("%s.c", output);
+    char *text = kp_format("%s", kp_embedded_standin_c);
+    for (size_t i = 0; i < missing->count; i++)
+        kp_append(&text, "STANDIN_LACKS(%s)\n", missing->items[i]);
+    kp_error error;
+    const bool written = kp_write_file(path, text, strlen(text), &error);
+    if (!written)
+        kp_append(&result->messages, "%s\n", error.message);
+    const bool ok = written && link_library(command, stub, path, output, result);
+    unlink(path);
+    free(text);
+    free(path);
+    return ok;
+}
+
+/* A call that ptx cannot run must skip only the variants that make it, so it has to link. */
+static bool link_for_ptx(const kp_strings *command, const char *stub, const char *output,
+                         kp_compilation *result)
+{
+    if (!link_with_standin(command, stub, &(kp_strings){0}, output, result))
+        return false;
+    kp_strings missing = kp_missing_cuda_functions(output);
+    const bool ok = !missing.count || link_with_standin(command, stub, &missing, output, result);
+    kp_strings_free(&missing);
+    return ok;
+}
+
+static void build(const kp_strings *command, const kp_plugin_target *target, const char *stub,
+                  const char *folder, kp_compilation *result)
 {
     char *library = kp_format("%s/%s.so", folder, kp_digest_hex(result->digest).text);
     char *note = note_of(library);
     bool built = access(note, F_OK) == 0;
     if (!built) {
         char *partial = kp_format("%s.%ld.part", library, (long)getpid());
-        kp_process compiler =
-            run_with(command, (const char *const[]){"-shared", stub, "-o", partial, NULL});
-        result->messages = kp_format("%s%s", compiler.out, compiler.messages);
-        built = compiler.status == 0 && rename(partial, library) == 0;
+        built = (target->backend == KP_PTX ? link_for_ptx(command, stub, partial, result)
+                                           : link_library(command, stub, NULL, partial, result)) &&
+                rename(partial, library) == 0;
         unlink(partial);
-        kp_process_free(&compiler);
         free(partial);
         free(note);
         note = note_of(library);
@@ -245,8 +308,10 @@ bool kp_compile(const char *path, const kp_plugin_target *target, kp_compilation
     if (ok) {
         kp_process scan = run_with(&command, (const char *const[]){"-M", stub, NULL});
         result->digest = cache_key(&command, version.out, scan.out);
+        if (target->backend == KP_PTX)
+            result->digest = mix_text(result->digest, kp_embedded_standin_c);
         if (scan.status == 0)
-            build(&command, stub, folder, result);
+            build(&command, target, stub, folder, result);
         else
             result->messages = kp_format("%s", scan.messages);
         kp_process_free(&scan);

@@ -1,6 +1,7 @@
 #include "harness/plugin/plugin.h"
 
 #include "harness/plugin/compiler.h"
+#include "harness/plugin/symbols.h"
 #include "harness/support/digest.h"
 #include "harness/support/files.h"
 #include "harness/support/host.h"
@@ -35,8 +36,11 @@ static bool compile_source(const char *path, const char *source, const kp_plugin
 {
     if (!kp_compile(path, target, result, error))
         return false;
-    if (result->library || kp_backend_type_of(target->backend)->build == KP_CUDA_BUILD)
+    if (kp_backend_type_of(target->backend)->build == KP_CUDA_BUILD)
         return true;
+    if (result->library)
+        return kp_check_static_shared(result->library, error) ||
+               kp_fail(error, error->code, "%s: %s", path, error->message);
 
     /* What the host compiler refuses may be plain CUDA. Built by nvcc, its variants have names,
      * and its operations a reference. */
@@ -52,7 +56,7 @@ static bool compile_source(const char *path, const char *source, const kp_plugin
         kp_compilation_free(result);
         *result = gpu;
         if (!tried)
-            kp_say("%s is skipped: it is plain CUDA, which needs nvcc and a GPU", path);
+            kp_say("%s is skipped: it is plain CUDA, which needs nvcc", path);
     } else {
         kp_compilation_free(&gpu);
     }

@@ -33,7 +33,13 @@ static void write_banner(FILE *out, const kp_machine *machine)
     if (!results->complete)
         fputs("<p><b>The run is incomplete:</b> these are the rows that it finished.</p>", out);
     if (strcmp(kp_json_text(results->environment, "backend", ""), "emu") == 0)
-        fputs("<p>The kernels ran on the CPU emulator, so nothing was timed.</p>", out);
+        fputs("<p>The kernels ran on the CPU emulator, so nothing was timed. It cannot see a "
+              "missing atomic, or a race or stray read that changes no value.</p>",
+              out);
+    else if (strcmp(kp_json_text(results->environment, "backend", ""), "ptx") == 0)
+        fputs("<p>The kernels' PTX ran on the CPU, with every access checked for hazards, so "
+              "nothing was timed.</p>",
+              out);
     else if (!kp_machine_is_timed(machine))
         fputs("<p>In this run nothing was timed.</p>", out);
     kp_strings notes = {0};

@@ -447,6 +447,10 @@ bool kp_execute(const kp_executor *executor, const kp_job *job, kp_error *error)
     execution x = {.executor = executor, .job = job};
     x.variants = kp_alloc(op->variant_count, sizeof *x.variants);
 
+    /* Nobody asked for a derived case, so it gets less time. */
+    if (executor->backend->interpreter)
+        executor->backend->interpreter->set_timeout(executor->settings->timeout /
+                                                    (job->many_rows ? 10 : 1));
     char *range = kp_format("%s:%s", op->about.name, op->cases[job->use_case].name);
     kp_range_push(executor->backend, range);
     free(range);

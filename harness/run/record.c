@@ -110,8 +110,10 @@ static void add_smallest(kp_record *record, const kp_job *job, size_t variant, c
 static void explain_failure(kp_record *record, const kp_job *job, size_t variant, cJSON *row)
 {
     const cJSON *knobs = kp_json_get(row, "knobs");
-    char *published = kp_replay_command(record->session, job, variant, knobs, true);
-    char *local = kp_replay_command(record->session, job, variant, knobs, false);
+    const bool second = record->hazard_pass.tried && kp_json_flag(row, "hazard");
+    const kp_session *session = second ? &record->hazard_pass.session : record->session;
+    char *published = kp_replay_command(session, job, variant, knobs, true);
+    char *local = kp_replay_command(session, job, variant, knobs, false);
     cJSON_AddStringToObject(kp_json_child(row, "failure"), "replay", published);
     kp_strings_take(&record->failures, kp_failure_text(row, local));
     free(local);
@@ -123,7 +125,8 @@ static bool record_job(kp_record *record, const kp_job *job, kp_error *error)
 {
     const kp_op *op = &record->session->supervisor.catalog.ops[job->op];
     cJSON *outcomes[KP_MAX_VARIANTS] = {NULL};
-    bool ok = kp_session_run(record->session, job, outcomes, error);
+    bool ok = kp_session_run(record->session, job, outcomes, error) &&
+              kp_hazard_pass_run(&record->hazard_pass, record->session, job, outcomes, error);
     declare_op(record->document, op);
     for (size_t v = 0; v < op->variant_count; v++) {
         if (!outcomes[v] || kp_json_flag(outcomes[v], "omitted")) {
@@ -137,7 +140,7 @@ static bool record_job(kp_record *record, const kp_job *job, kp_error *error)
         cJSON_AddItemToArray(kp_json_get(record->document, "results"), row);
 
         const kp_verdict verdict = kp_verdict_of(row);
-        if (ok && verdict == KP_FAIL)
+        if (ok && verdict == KP_FAIL && !kp_json_flag(row, "hazard"))
             add_smallest(record, job, v, row);
         if (kp_verdict_is_bad(verdict))
             explain_failure(record, job, v, row);
@@ -168,6 +171,7 @@ bool kp_record_plan(kp_record *record, kp_error *error)
         ok = record_job(record, &plan->jobs[i], error);
     }
     kp_progress_clear();
+    kp_hazard_pass_close(&record->hazard_pass);
     return ok;
 }
 

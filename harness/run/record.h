@@ -3,6 +3,7 @@
 #define HARNESS_RUN_RECORD_H
 
 #include "harness/run/edge_cases.h"
+#include "harness/run/hazard_pass.h"
 #include "harness/run/plan.h"
 
 #include <time.h>
@@ -10,6 +11,7 @@
 typedef struct {
     kp_session *session;
     const kp_plan *plan;
+    kp_hazard_pass hazard_pass;
     cJSON *document;
     kp_strings failures; /* for the terminal: each in full, with the user's own paths */
     kp_strings shrunk;   /* OP/VARIANT, for those whose smallest failing size was looked for */

@@ -1,6 +1,8 @@
 #include "harness/run/session.h"
 
+#include "harness/plugin/compiler.h"
 #include "harness/plugin/plugin.h"
+#include "harness/results/results.h"
 #include "harness/run/execute.h"
 #include "harness/support/digest.h"
 #include "harness/support/host.h"
@@ -46,19 +48,46 @@ static bool open_backend(kp_session *session, kp_backend_id id, bool *absent, kp
     return session->local != NULL;
 }
 
+bool kp_session_has_sources(const kp_session *session)
+{
+    bool all = session->plugins.count > 0 && !kp_host.script;
+    for (size_t i = 0; all && i < session->plugins.count; i++)
+        all = kp_ends_with(session->plugins.items[i], ".cu");
+    return all;
+}
+
+/* A baseline that cannot be read is refused later, where it is opened. */
+static kp_backend_id backend_of(const char *baseline)
+{
+    kp_results results = {0};
+    kp_error ignored;
+    const kp_backend_id id =
+        baseline && kp_results_load(&results, baseline, &ignored)
+            ? kp_backend_named(kp_json_text(results.environment, "backend", ""))
+            : KP_BACKEND_COUNT;
+    kp_results_free(&results);
+    return id;
+}
+
 static bool choose_backend(kp_session *session, kp_error *error)
 {
     const kp_backend_id named = kp_backend_named(session->backend);
     bool absent = false;
     if (named != KP_BACKEND_COUNT)
         return open_backend(session, named, &absent, error);
+    const kp_backend_id gated = backend_of(session->baseline);
+    if (gated != KP_BACKEND_COUNT && !kp_backend_type_of(gated)->on_gpu) {
+        kp_set_error(&session->why_cpu, KP_EXIT_MACHINE, "the baseline was made there");
+        return open_backend(session, gated, &absent, error);
+    }
     if (open_backend(session, KP_CUDA, &absent, error))
         return true;
     if (!absent || session->supervisor.settings.mode == KP_PROFILE)
         return false;
-    session->no_gpu = *error;
+    session->why_cpu = *error;
     *error = (kp_error){0};
-    return open_backend(session, KP_EMULATED, &absent, error);
+    const bool interprets = kp_session_has_sources(session) && kp_has_nvcc();
+    return open_backend(session, interprets ? KP_PTX : KP_EMULATED, &absent, error);
 }
 
 static bool is_new(const kp_session *session, size_t earlier, const kp_plugin_entry *entry)
@@ -126,8 +155,9 @@ void kp_session_announce(const kp_session *session)
     if (session->supervisor.settings.backend == KP_CUDA)
         kp_say("back end: cuda, on %s",
                kp_json_text(session->supervisor.environment, "gpu", "a GPU"));
-    else if (session->no_gpu.code)
-        kp_say("back end: emu, on the CPU, since %s", session->no_gpu.message);
+    else if (session->why_cpu.code)
+        kp_say("back end: %s, on the CPU, since %s",
+               kp_backend_name(session->supervisor.settings.backend), session->why_cpu.message);
 }
 
 bool kp_session_open_catalog(kp_session *session, kp_error *error)

@@ -16,12 +16,14 @@ typedef struct {
     const char *backend; /* "auto", or a back end's name */
     kp_strings plugins;  /* as the user gave them */
     kp_strings plugin_flags;
+    const char *baseline; /* results whose back end `auto` takes, or null */
+    bool no_hazards;      /* on a GPU, `check` leaves out ptx */
     kp_supervisor supervisor;
 
     kp_loaded_plugin *loaded; /* each of `plugins`, and a host's script */
     size_t loaded_count;
     const kp_backend *local; /* under KP_PROFILE, where there is no worker */
-    kp_error no_gpu;         /* why `auto` took the emulator */
+    kp_error why_cpu;        /* why `auto` took no GPU */
 } kp_session;
 
 /* With the default settings for this mode. */
@@ -32,6 +34,9 @@ bool kp_session_open(kp_session *session, kp_error *error);
 /* The catalog alone, for a command that launches nothing. */
 bool kp_session_open_catalog(kp_session *session, kp_error *error);
 void kp_session_close(kp_session *session);
+
+/* There are plugins, and all are .cu files. */
+bool kp_session_has_sources(const kp_session *session);
 
 /* Says which back end was taken. It waits until the input is known to be good, so that a refusal
  * is the only line. */

@@ -279,7 +279,16 @@ static void add_weak_cases(kp_strings *remarks, const kp_results *results)
 void kp_print_remarks(FILE *stream, const kp_results *results)
 {
     kp_strings remarks = {0};
+    kp_strings noted = {0};
     for (const kp_row *row = results->rows; row < results->rows + results->row_count; row++) {
+        /* A note names threads, which differ from case to case: a variant's first will do. */
+        const char *note = kp_json_text(row->json, "note", NULL);
+        char *variant = kp_format("%s/%s", row->op, row->variant);
+        if (note && kp_strings_find(&noted, variant) < 0) {
+            kp_strings_add(&noted, variant);
+            kp_strings_take(&remarks, kp_format("note: %s: %s", variant, note));
+        }
+        free(variant);
         if (row->verdict != KP_SKIP && row->verdict != KP_KNOWN_DEFECT)
             continue;
         char *remark = kp_format("%s: %s/%s: %s", kp_verdict_name(row->verdict), row->op,
@@ -294,17 +303,24 @@ void kp_print_remarks(FILE *stream, const kp_results *results)
     for (size_t i = 0; i < remarks.count; i++)
         kp_print_line(stream, "%s", remarks.items[i]);
     kp_strings_free(&remarks);
+    kp_strings_free(&noted);
 }
 
 void kp_print_totals(FILE *stream, const kp_results *results)
 {
-    const bool emulated = strcmp(kp_json_text(results->environment, "backend", ""), "emu") == 0;
+    const char *backend = kp_json_text(results->environment, "backend", "");
+    const bool emulated = strcmp(backend, "emu") == 0;
     char *counts = kp_verdicts_text(results->verdicts);
     fputc('\n', stream);
     kp_print_line(stream, "%zu %s on %s: %s.%s%s", results->row_count,
                   results->row_count == 1 ? "row" : "rows",
-                  kp_json_text(results->environment, "gpu", "emu"), counts,
-                  emulated ? " Nothing was timed: emu runs kernels on the CPU, to check them." : "",
+                  kp_json_text(results->environment, "gpu", backend), counts,
+                  emulated || strcmp(backend, "ptx") == 0
+                      ? " Nothing was timed: the kernels ran on the CPU."
+                      : "",
                   results->complete ? "" : " The run is incomplete.");
+    if (emulated)
+        kp_print_line(stream, "emu cannot see a missing atomic, or a race or stray read that "
+                              "changes no value: --backend ptx can.");
     free(counts);
 }

@@ -44,6 +44,12 @@ for prefix in "$PWD/moved" "$PWD/unpacked"; do
     exits 0 "$program" run --suite smoke --backend emu --plugin "in_${prefix##*/}.cu"
     row "in_${prefix##*/}" '.verdict == "pass"'
 
+    if "$program" --version | grep -q nvcc; then
+        exits 0 "$program" run --backend ptx --op tokens_encode --plugin "in_${prefix##*/}.cu"
+        row "in_${prefix##*/}" '.verdict == "pass"'
+        row vector '.verdict == "pass"'
+    fi
+
     exits 0 cmake -S caller -B found -G Ninja -DCMAKE_PREFIX_PATH="$prefix"
     exits 0 cmake --build found
     exits 0 found/caller

@@ -20,8 +20,9 @@
 #define __forceinline__ inline
 #define __launch_bounds__(...)
 #define __align__(bytes) __attribute__((aligned(bytes)))
-/* Blocks run one after another, so this works; but only KP_SHARED starts poisoned. */
-#define __shared__ static
+/* Blocks run one after another, so this works; but only KP_SHARED starts poisoned. The harness
+ * finds such variables, to add up their sizes, by their being thread-local. */
+#define __shared__ static thread_local
 
 #define threadIdx (kp_emu->thread)
 #define blockIdx (kp_emu->block)

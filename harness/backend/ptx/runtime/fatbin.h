@@ -1,0 +1,9 @@
+/* The container in which nvcc embeds a file's device code. */
+#ifndef HARNESS_BACKEND_PTX_RUNTIME_FATBIN_H
+#define HARNESS_BACKEND_PTX_RUNTIME_FATBIN_H
+
+/* The text of the PTX whose target suits `sm` best, or null if there is none. The caller frees it.
+ * `wrapper` is what nvcc's code registers. */
+char *ptx_from_fatbin(const void *wrapper, int sm);
+
+#endif

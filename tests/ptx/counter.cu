@@ -1,0 +1,26 @@
+/* For both back ends on the CPU: a missing atomic that changes no output. */
+#include "tests/ptx/scenario.h"
+
+namespace
+{
+
+__global__ void count(int *w)
+{
+#ifdef WORDS
+    __shared__ int first[WORDS], second[WORDS];
+    first[w[1]] = second[w[1]] = 1;
+    w[2] = first[w[3]] + second[w[3]];
+#endif
+    w[0] += 1;
+}
+
+kp_status launch_count(const kp_scenario_args *args, const kp_context *context)
+{
+    kp_zero(context->workspace, context->workspace_bytes, context);
+    kp_copy(args->out, args->in, args->n * sizeof(int32_t), context);
+    return kp_launch(count, 2, 1, 0, context, static_cast<int *>(context->workspace));
+}
+
+} // namespace
+
+KP_VARIANT(scenario, .name = "unguarded", .workspace = workspace, .launch = launch_count);

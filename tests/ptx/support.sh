@@ -1,0 +1,17 @@
+# shellcheck shell=bash
+# shellcheck source=tests/support/cli.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../support/cli.sh"
+
+command -v "${CUDACXX:-nvcc}" >/dev/null || skip "ptx needs nvcc"
+
+# count CODE ARGUMENTS...: checks counter.cu.
+count() {
+    exits "$1" kernproof check --plugin "$SOURCE/tests/ptx/counter.cu" --plugin-flags "-I'$SOURCE'" \
+        --op scenario "${@:2}"
+}
+
+# scenarios CODE FILE ARGUMENTS...: checks the variants of a plugin in this folder.
+scenarios() {
+    exits "$1" kernproof check --plugin "$SOURCE/tests/ptx/$2" --plugin-flags "-arch=compute_90a -I'$SOURCE'" \
+        --op scenario "${@:3}"
+}

@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# Every built-in variant passes its smoke cases as nvcc built it, with no hazard.
+# shellcheck source=tests/ptx/support.sh
+. "$(dirname "$0")/support.sh"
+
+kernproof --version | grep -q nvcc || skip "this build has no CUDA"
+! grep -qE '^CMAKE_CUDA_ARCHITECTURES:.*=([0-9]+a?-real;?)+$' "$BUILD/CMakeCache.txt" ||
+    skip "this build has no PTX"
+
+exits 0 kernproof run --backend ptx
+holds '[.results[] | select(.verdict == "skip" and (.reason | test("ptx"; "i")))] == []'
+holds '.results | group_by([.op, .variant]) | all(any(.verdict != "skip" or (.reason | contains("needs sm_"))))'
