@@ -1,5 +1,5 @@
-/* cuBLAS in four precisions, and a wmma kernel, as variants of the built-in matmul. Each declares
- * what it computes in, and is held to the bound that follows:
+/* cuBLAS in fp32, TF32 and f16, and a wmma kernel, as variants of the built-in matmul. Each
+ * declares what it computes in, and is held to the bound that follows:
  *
  *     kernproof run --plugin examples/tensor_cores/matmul.cu --plugin-flags -lcublas --op matmul
  *
@@ -112,9 +112,6 @@ KP_VARIANT(matmul, .name = "cublas", .refuses = takes<KP_F32, KP_F16, KP_BF16>,
 KP_VARIANT(matmul, .name = "cublas_tf32", .min_sm = 80, .refuses = takes<KP_F32>,
            .workspace = workspace, .launch = gemm<CUBLAS_COMPUTE_32F_FAST_TF32>,
            .computes_in = CLAIM(KP_TF32, KP_F32));
-KP_VARIANT(matmul, .name = "cublas_bf16", .min_sm = 80, .refuses = takes<KP_F32>,
-           .workspace = workspace, .launch = gemm<CUBLAS_COMPUTE_32F_FAST_16BF>,
-           .computes_in = CLAIM(KP_BF16, KP_F16));
 KP_VARIANT(matmul, .name = "cublas_f16", .refuses = takes<KP_F16>, .workspace = workspace,
            .launch = gemm<CUBLAS_COMPUTE_16F, half>, .computes_in = KP_F16,
            .accumulates_in = CLAIM(KP_F16, KP_F32));

@@ -24,7 +24,7 @@ static bool read_output(const kp_instance *instance, size_t t, const kp_source *
         return false;
     }
     const kp_array array = kp_array_for(&source->header, tensor->dtype);
-    if (!kp_array_has_type(&array, tensor->dtype))
+    if (!kp_array_has_type(&array, tensor->dtype) && kp_dtype_is_float(tensor->dtype))
         kp_say("%s holds %s, and is judged as %s; --set dtype= chooses the bounds", source->path,
                kp_array_type_name(&array).text, kp_dtype_name(tensor->dtype));
     answer->outputs[t] = kp_buffer(tensor->bytes);

@@ -60,6 +60,14 @@ static void redirect(int descriptor)
     close(descriptor);
 }
 
+/* Freeing and allocating between rows moves times by tens of percent, so the arena of a timed run
+ * starts large enough for the standard suite. A check leaves that memory to other processes. */
+static void reserve_arena(const kp_backend *backend)
+{
+    const size_t ample = (size_t)20 << 30;
+    backend->arena(backend->capacity / 2 < ample ? backend->capacity / 2 : ample);
+}
+
 static bool serve(worker *self, const kp_request *request, cJSON *reply, kp_error *error)
 {
     if (request->kind == KP_REQUEST_OPEN) {
@@ -67,6 +75,9 @@ static bool serve(worker *self, const kp_request *request, cJSON *reply, kp_erro
         self->backend = kp_backend_open(request->settings.backend, (int)request->settings.device,
                                         kp_json_child(reply, "environment"), &absent, error);
         cJSON_AddBoolToObject(reply, "absent", absent);
+        const kp_mode mode = request->settings.mode;
+        if (self->backend && self->backend->gpu && (mode == KP_RUN || mode == KP_AUDIT))
+            reserve_arena(self->backend);
         return self->backend != NULL;
     }
     if (!self->backend)

@@ -6,9 +6,6 @@
 #include <cuda_runtime_api.h>
 #include <stdlib.h>
 
-/* Freeing and allocating between rows moves times by tens of percent, so the arena starts large
- * enough for the standard suite. */
-static const size_t FIRST_ARENA_BYTES = (size_t)20 << 30;
 enum { GATHER_STEP = 1 << 18 };
 
 /* Device memory for the harness's own kernels. */
@@ -50,10 +47,7 @@ static void *arena(size_t bytes)
     if (data && bytes <= size)
         return data;
     release(data);
-    size = backend.capacity / 2 < FIRST_ARENA_BYTES ? backend.capacity / 2 : FIRST_ARENA_BYTES;
-    data = size > bytes ? allocate(size) : NULL;
-    if (!data)
-        data = allocate(size = bytes);
+    data = allocate(size = bytes);
     return data;
 }
 

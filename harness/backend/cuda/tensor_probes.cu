@@ -32,10 +32,24 @@ constexpr int CHAINS = 4; /* independent accumulators of a warp that uses mma */
                    "+f"(sums[4 * c + 3])                                            \
                  : "r"(zero))
 
+/* Or ptxas would drop every chain but one. */
+template <typename T, int Count>
+__device__ void keep(const T (&sums)[Count], T *result)
+{
+    T total = 0;
+    for (const T sum : sums)
+        total += sum;
+    if (total != 0)
+        *result = total;
+}
+
 template <kp_probe Probe>
 __global__ void multiply(float *result, unsigned zero)
 {
-    float sums[32] = {};
+    float sums[32];
+    for (int i = 0; i < 32; i++)
+        sums[i] =
+            __uint_as_float(zero << i); /* unknown to the compiler, so that no two chains merge */
 #if defined(__CUDA_ARCH_FEAT_SM90_ALL)
     /* 64 columns of 32 bytes, in 8 x 16-byte core matrices: 128 bytes apart along k, 256 along n.
      */
@@ -56,10 +70,15 @@ __global__ void multiply(float *result, unsigned zero)
             WGMMA("m64n64k16.f32.bf16.bf16", ", 0");
     }
     asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
-    asm volatile("wgmma.wait_group.sync.aligned 0;" : EIGHT(sums) : : "memory");
+    asm volatile("wgmma.wait_group.sync.aligned 0;"
+                 : EIGHT(sums), EIGHT(sums + 8), EIGHT(sums + 16), EIGHT(sums + 24)
+                 :
+                 : "memory");
 #elif defined(__CUDA_ARCH__)
     /* As much work as the other path: a warp's share of m64n64 is 8 of m16n8. */
-    [[maybe_unused]] unsigned pairs[2 * CHAINS] = {};
+    unsigned pairs[2 * CHAINS];
+    for (int i = 0; i < 2 * CHAINS; i++)
+        pairs[i] = zero << i;
     for (int step = 0; step < STEPS * 8 / CHAINS; step++)
 #pragma unroll
         for (int c = 0; c < CHAINS; c++) {
@@ -77,14 +96,17 @@ __global__ void multiply(float *result, unsigned zero)
                 MMA("m16n8k16", "f32.bf16.bf16.f32");
 #endif
         }
+    for (int i = 0; i < 2 * CHAINS; i++)
+        sums[i] += __uint_as_float(pairs[i]);
 #endif
-    if (sums[0] != 0)
-        *result = sums[0];
+    keep(sums, result);
 }
 
 __global__ void multiply_fp64(double *result, double zero)
 {
-    [[maybe_unused]] double sums[4 * CHAINS] = {};
+    double sums[4 * CHAINS];
+    for (int i = 0; i < 4 * CHAINS; i++)
+        sums[i] = zero * i;
     for (int step = 0; step < STEPS; step++)
 #pragma unroll
         for (int c = 0; c < CHAINS; c++) {
@@ -102,8 +124,7 @@ __global__ void multiply_fp64(double *result, double zero)
                              : "d"(zero));
 #endif
         }
-    if (sums[0] != zero)
-        *result = sums[0];
+    keep(sums, result);
 }
 
 } // namespace
