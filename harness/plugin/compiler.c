@@ -69,22 +69,63 @@ static bool uses_nvcc(const kp_plugin_target *target)
     return kp_backend_type_of(target->backend)->build == KP_CUDA_BUILD;
 }
 
-/* The host compiler gets the preprocessor's flags, and none of those that only nvcc knows. */
-static void add_user_flags(kp_strings *command, const kp_plugin_target *target)
+static bool names_architecture(const char *word)
 {
-    kp_strings words = {0};
-    for (size_t i = 0; i < target->flags->count; i++)
-        split_words(&words, target->flags->items[i], false);
+    static const char *const options[] = {
+        "-arch", "-code", "-gencode", "--gpu-architecture", "--gpu-code", "--generate-code"};
+    for (size_t i = 0; i < KP_COUNT(options); i++)
+        if (kp_starts_with(word, options[i]) && strchr("=", word[strlen(options[i])]))
+            return true;
+    return false;
+}
+
+/* Takes the flags that name architectures out of `words`, and gives the last of them, as "90a". */
+static kp_brief take_architecture(kp_strings *words, int otherwise)
+{
+    kp_brief number = kp_brief_format("%d", otherwise);
+    kp_strings others = {0};
+    for (size_t i = 0; i < words->count; i++) {
+        if (!names_architecture(words->items[i])) {
+            kp_strings_add(&others, words->items[i]);
+            continue;
+        }
+        i += !strchr(words->items[i], '=') && i + 1 < words->count;
+        const char *last = strrchr(words->items[i], '_');
+        if (last)
+            number = kp_brief_format("%.*s", (int)strspn(last + 1, "0123456789af"), last + 1);
+    }
+    kp_strings_free(words);
+    *words = others;
+    return number;
+}
+
+/* -arch=sm_90a would compile for plain sm_90 as well, where wgmma is an error. */
+static void add_architecture(kp_strings *command, const kp_plugin_target *target, kp_strings *words)
+{
+    const bool for_ptx = target->backend == KP_PTX;
+    if (for_ptx || target->sm_90a) {
+        const kp_brief given = take_architecture(words, target->sm ? target->sm : 90);
+        const char *number = target->sm_90a ? "90a" : given.text;
+        kp_strings_take(command, kp_format("-gencode=arch=compute_%s,code=%s_%s", number,
+                                           for_ptx ? "compute" : "sm", number));
+    } else if (target->sm) {
+        kp_strings_take(command, kp_format("-arch=sm_%d", target->sm));
+    }
+}
+
+/* The host compiler gets the preprocessor's flags, and none of those that only nvcc knows. */
+static void add_user_flags(kp_strings *command, const kp_plugin_target *target,
+                           const kp_strings *words)
+{
     bool wants_value = false;
-    for (size_t i = 0; i < words.count; i++) {
-        const char *word = words.items[i];
+    for (size_t i = 0; i < words->count; i++) {
+        const char *word = words->items[i];
         const bool brief = word[0] == '-' && word[1] && strchr("IDU", word[1]);
         const bool spelled = strcmp(word, "-isystem") == 0 || strcmp(word, "-include") == 0;
         if (uses_nvcc(target) || wants_value || brief || spelled)
             kp_strings_add(command, word);
         wants_value = !wants_value && (spelled || (brief && !word[2]));
     }
-    kp_strings_free(&words);
 }
 
 static const char *setting_or(const char *variable, const char *fallback)
@@ -109,14 +150,14 @@ bool kp_has_nvcc(void)
 static kp_strings compiler_command(const kp_plugin_target *target)
 {
     kp_strings command = {0};
+    kp_strings words = {0};
+    for (size_t i = 0; i < target->flags->count; i++)
+        split_words(&words, target->flags->items[i], false);
     if (uses_nvcc(target)) {
-        const bool for_ptx = target->backend == KP_PTX;
         kp_strings_add(&command, nvcc());
         kp_strings_split(&command, NVCC_FLAGS, " ");
-        kp_strings_split(&command, for_ptx ? PTX_FLAGS : "", " ");
-        if (target->sm)
-            kp_strings_take(&command,
-                            kp_format("-arch=%s_%d", for_ptx ? "compute" : "sm", target->sm));
+        kp_strings_split(&command, target->backend == KP_PTX ? PTX_FLAGS : "", " ");
+        add_architecture(&command, target, &words);
     } else {
         split_words(&command, setting_or("CXX", "c++"), false);
         kp_strings_split(&command, HOST_FLAGS, " ");
@@ -127,7 +168,8 @@ static kp_strings compiler_command(const kp_plugin_target *target)
         kp_strings_add(&command, folders.items[i]);
     }
     kp_strings_free(&folders);
-    add_user_flags(&command, target);
+    add_user_flags(&command, target, &words);
+    kp_strings_free(&words);
     return command;
 }
 

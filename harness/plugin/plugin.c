@@ -36,6 +36,13 @@ static bool compile_source(const char *path, const char *source, const kp_plugin
 {
     if (!kp_compile(path, target, result, error))
         return false;
+    if (!result->library && result->messages &&
+        strstr(result->messages, "not supported on .target 'sm_90'")) {
+        kp_plugin_target with_wgmma = *target;
+        with_wgmma.sm_90a = true;
+        kp_compilation_free(result);
+        return kp_compile(path, &with_wgmma, result, error);
+    }
     if (kp_backend_type_of(target->backend)->build == KP_CUDA_BUILD)
         return true;
     if (result->library)

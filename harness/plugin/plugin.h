@@ -10,6 +10,7 @@ typedef struct {
     kp_backend_id backend;
     int sm;                  /* 0 where no GPU is known */
     const kp_strings *flags; /* each may hold several, apart by spaces and grouped by quotes */
+    bool sm_90a;             /* for that architecture alone, whatever the flags say */
 } kp_plugin_target;
 
 /* Adds the library's path to `libraries`; nothing, for a host's own files, or for plain CUDA on a

@@ -117,7 +117,7 @@ static bool load_plugins(kp_session *session, kp_error *error)
     kp_supervisor *supervisor = &session->supervisor;
     const kp_plugin_target target = {supervisor->settings.backend,
                                      (int)kp_json_integer(supervisor->environment, "sm", 0),
-                                     &session->plugin_flags};
+                                     &session->plugin_flags, false};
     cJSON *listed = cJSON_AddArrayToObject(supervisor->environment, "plugins");
     kp_strings *libraries = &supervisor->names.libraries;
     if (!kp_catalog_open(&supervisor->catalog, NULL, error))

@@ -11,6 +11,9 @@ __global__ void count(int *w)
     first[w[1]] = second[w[1]] = 1;
     w[2] = first[w[3]] + second[w[3]];
 #endif
+#ifdef WGMMA
+    asm volatile("wgmma.fence.sync.aligned;");
+#endif
     w[0] += 1;
 }
 

@@ -245,12 +245,6 @@ __global__ void fetch(int *w)
 }
 SCENARIO(lacks_texture, just<fetch, 1, 1>);
 
-__global__ void warp_group(int *)
-{
-    asm volatile("wgmma.fence.sync.aligned;"); // lacks_wgmma
-}
-SCENARIO(lacks_wgmma, just<warp_group, 1, 128>);
-
 __global__ void tensor_map(int *w)
 {
     asm volatile("cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [%0, {%1}], [%1];" ::"l"(w),

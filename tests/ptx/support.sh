@@ -12,6 +12,6 @@ count() {
 
 # scenarios CODE FILE ARGUMENTS...: checks the variants of a plugin in this folder.
 scenarios() {
-    exits "$1" kernproof check --plugin "$SOURCE/tests/ptx/$2" --plugin-flags "-arch=compute_90a -I'$SOURCE'" \
+    exits "$1" kernproof check --plugin "$SOURCE/tests/ptx/$2" --plugin-flags "-arch=sm_90 -I'$SOURCE'" \
         --op scenario "${@:3}"
 }

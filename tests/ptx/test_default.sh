@@ -26,6 +26,12 @@ has stderr "declares 49160 bytes of __shared__ memory"
 count 1 --plugin-flags -DWORDS=6145
 fails unguarded "declares 49160 bytes"
 
+# The flags of a GPU's build serve, and wgmma needs none.
+count 1 --plugin-flags '-gencode arch=compute_80,code=sm_80'
+fails unguarded "race in global memory"
+count 2 --plugin-flags -DWGMMA
+has stderr "it uses wgmma.fence.sync.aligned at counter.cu:"
+
 # A plugin that is already built has no stand-in for the runtime.
 exits 0 kernproof check --plugin "$PLUGINS/lanes.so" --op lanes --variant right
 has stderr "back end: emu"

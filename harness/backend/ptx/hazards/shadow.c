@@ -58,7 +58,7 @@ static void refine(ptx_checker *checker, const ptx_area *area, ptx_shadow_page *
         cells[i] = page->cells[i >> (page->shift - shift)];
     if (area->kind < PTX_SHARED_VARIABLE)
         checker->shadow_bytes +=
-            (count - (page->cells ? PAGE_BYTES >> page->shift : 0)) * sizeof *cells;
+            (count - (page->cells ? (size_t)PAGE_BYTES >> page->shift : 0)) * sizeof *cells;
     free(page->cells);
     *page = (ptx_shadow_page){cells, shift};
     if (checker->shadow_bytes > MAX_SHADOW_BYTES)
