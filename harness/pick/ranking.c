@@ -53,12 +53,14 @@ static kp_candidate enter(const kp_measurement *entries, size_t count,
     const kp_row *wrong = NULL;
     bool approximate = false;
     bool impossible = false;
+    bool fails_edge_case = false;
     kp_brief declared = {""};
     for (const kp_measurement *entry = entries; entry < entries + count; entry++) {
         const kp_verdict verdict = entry->row->verdict;
         approximate |= verdict == KP_APPROXIMATE;
         declared = *declared.text ? declared : kp_precision_text(entry->row);
         impossible |= entry->row->impossible;
+        fails_edge_case |= cJSON_IsFalse(kp_json_get(entry->row->json, "edge_cases"));
         if (kp_verdict_is_wrong(verdict))
             wrong = entry->row;
         else if (verdict != KP_SKIP && entry->row->timed)
@@ -69,6 +71,8 @@ static kp_candidate enter(const kp_measurement *entries, size_t count,
         candidate.excluded = kp_format("its verdict is %s", kp_verdict_name(wrong->verdict));
     else if (impossible)
         candidate.excluded = kp_format("%s", KP_IMPOSSIBLE_TIME);
+    else if (fails_edge_case)
+        candidate.excluded = kp_format("it has not passed the edge cases: see kernproof check");
     else if (candidate.inputs.count == 0)
         candidate.excluded = kp_format("it was not timed");
     else if (approximate && isinf(constraints->max_error))

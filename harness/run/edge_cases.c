@@ -18,6 +18,7 @@ typedef struct {
     /* All zeros stands for every setting that the user has left open. */
     kp_setting settings[KP_JOB_SETTINGS];
     size_t count;
+    bool unasked; /* the user chose no setting, so a failure only keeps the row from being picked */
 } candidates;
 
 static bool is_same(const kp_setting *a, const kp_setting *b)
@@ -70,17 +71,20 @@ static void add_close_settings(candidates *c, const cJSON *tuning)
     }
 }
 
-/* The default setting of a plain run is left to `check`. */
+/* The default setting of a built-in variant is left to `check`. */
 static void find_candidates(candidates *c, const cJSON *row)
 {
     const kp_settings *settings = &c->session->supervisor.settings;
     const kp_setting own = kp_setting_of(c->impl, kp_json_get(row, "knobs"));
     kp_setting usual = {0};
     kp_default_knobs(c->impl, usual.of);
-    if (kp_is_timed(settings) && (settings->tune || !is_same(&own, &usual))) {
+    const bool has_knobs = c->impl->knob_count > 0;
+    const bool asked = has_knobs && (settings->tune || !is_same(&own, &usual));
+    c->unasked = !asked && kp_is_from_plugin(c->impl) && (has_knobs || settings->tune);
+    if (kp_is_timed(settings) && (asked || c->unasked)) {
         c->settings[c->count++] = own;
         add_close_settings(c, kp_json_get(row, "tuning"));
-    } else if (settings->tune) {
+    } else if (has_knobs && settings->tune) {
         c->count = 1;
     }
 }
@@ -194,7 +198,7 @@ bool kp_meet_edge_cases(kp_edge_verdicts *known, kp_session *session, const kp_j
     const kp_mode mode = session->supervisor.settings.mode;
     const kp_verdict verdict = kp_verdict_of(row);
     candidates c = {.known = known, .session = session, .op = op, .impl = &op->variants[variant]};
-    if (c.impl->knob_count && !job->sweep && (mode == KP_RUN || mode == KP_AUDIT) &&
+    if (!job->sweep && (mode == KP_RUN || mode == KP_AUDIT) &&
         (verdict == KP_PASS || verdict == KP_APPROXIMATE))
         find_candidates(&c, row);
     const bool ok = try_new_candidates(&c, job->op, error);
@@ -207,7 +211,14 @@ bool kp_meet_edge_cases(kp_edge_verdicts *known, kp_session *session, const kp_j
         cJSON_AddBoolToObject(tried, "edge_cases", met && !met->failure);
     }
     const kp_edge_verdict *failed = first_failure(&c);
-    if (failed) {
+    if (c.unasked && c.count)
+        cJSON_AddBoolToObject(row, "edge_cases", ok && !failed);
+    if (failed && c.unasked) {
+        char *note =
+            kp_format("pick will not take it: %s", kp_json_text(failed->failure, "reason", ""));
+        kp_json_set(row, "note", cJSON_CreateString(note));
+        free(note);
+    } else if (failed) {
         cJSON_DeleteItemFromObject(row, "time");
         for (const cJSON *member = failed->failure->child; member; member = member->next)
             kp_json_set(row, member->string, cJSON_Duplicate(member, true));

@@ -19,7 +19,8 @@ typedef struct {
 } kp_edge_verdicts;
 
 /* Marks each entry of the row's "tuning" with whether it met the edge cases. If one fails there,
- * so does the row, and *replay is the command that shows it. */
+ * so does the row, and *replay is the command that shows it. A plugin's default setting that was
+ * not tuned only marks the row. */
 bool kp_meet_edge_cases(kp_edge_verdicts *known, kp_session *session, const kp_job *job,
                         size_t variant, cJSON *row, const char **replay, kp_error *error);
 

@@ -192,21 +192,22 @@ static void add_commit(cJSON *environment, const char *given)
 
 static void add_notes(cJSON *environment, const cJSON *rows)
 {
-    size_t unheld = 0;
+    size_t unblocked = 0;
     size_t throttled = 0;
     const cJSON *row = NULL;
     cJSON_ArrayForEach (row, rows) {
         const cJSON *time = kp_json_get(row, "time");
-        unheld += time && !kp_json_flag(time, "held");
+        unblocked += time && !kp_json_flag(time, "held");
         throttled += kp_json_number(time, "throttled") > 0;
     }
     kp_strings notes = {0};
     kp_json_strings(environment, "notes", &notes);
-    if (unheld)
-        kp_strings_take(&notes, kp_format("%zu rows were timed without the hold (a variant that "
-                                          "synchronises, a profiler, or CUDA_LAUNCH_BLOCKING), so "
-                                          "their times include gaps on the host.",
-                                          unheld));
+    if (unblocked)
+        kp_strings_take(&notes,
+                        kp_format("%zu rows were timed without the blocking kernel (a "
+                                  "variant that synchronises, a profiler, or "
+                                  "CUDA_LAUNCH_BLOCKING), so their times include gaps on the host.",
+                                  unblocked));
     if (throttled)
         kp_strings_take(&notes, kp_format("The GPU was throttled by power or heat during %zu rows.",
                                           throttled));

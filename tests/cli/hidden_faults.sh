@@ -65,6 +65,9 @@ if [ "$BACKEND" = cuda ]; then
     exits 0 kernproof pick kernproof-out/results.json
     has stdout tuned_well
     exits 1 parabola run --case large --variant tuned_tail --knob block=256
+    exits 0 parabola run --case large --variant tuned_well,untuned_tail
+    holds '[.results[] | [.verdict, .edge_cases]] == [["pass", true], ["pass", false]]'
+    has stdout "pick will not take it: in the edge case odd"
 fi
 exits 1 bash -c "$replay"
 

@@ -80,6 +80,13 @@ rows "$tuned"'(tuned(10; [20, 10]) | .params.fill = "bits"), tuned(10; [10, 12])
 picks "a a"
 holds '[.picks[].knobs.k] == [1, 1]' picks.json
 
+# Neither a setting nor a row is picked if it has not passed the edge cases.
+rows "$tuned"'(tuned(10; [10, 10.1]) | .tuning[1].edge_cases = false), tuned(20; [30, 20])'
+picks "a a"
+holds '[.picks[].knobs.k] == [1, 2]' picks.json
+rows '(row("a"; 8; 1) | .edge_cases = false), (row("b"; 8; 2) | .edge_cases = true)'
+picks b
+
 # Each GPU has its own. Files from one are joined, and an older file's rows take the defaults.
 rows 'row("a"; 8; 10), row("b"; 8; 20)'
 rows 'row("a"; 8; 30), row("b"; 8; 20)' other.json Small

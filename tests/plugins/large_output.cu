@@ -127,6 +127,7 @@ kp_status tuned_well(const args_t *args, const kp_context *context)
 }
 
 const kp_knob blocks[] = {KP_KNOB("block", 32, 256), KP_END};
+const kp_knob large_first[] = {KP_KNOB("block", 256, 32), KP_END};
 
 kp_status aborts(const args_t * /* args */, const kp_context * /* context */)
 {
@@ -164,6 +165,7 @@ KP_VARIANT(parabola, .name = "rows_in_y", .launch = rows_in_y);
 KP_VARIANT(parabola, .name = "speckled", .launch = launch<SPECKLED>);
 KP_VARIANT(parabola, .name = "tuned_tail", .knobs = blocks, .launch = tuned_tail);
 KP_VARIANT(parabola, .name = "tuned_well", .knobs = blocks, .launch = tuned_well);
+KP_VARIANT(parabola, .name = "untuned_tail", .knobs = large_first, .launch = tuned_tail);
 KP_VARIANT(parabola, .name = "z_aborts", .launch = aborts);
 KP_VARIANT(parabola, .name = "zero_tile", .launch = launch<ZERO_TILE>);
 
