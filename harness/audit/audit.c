@@ -21,7 +21,7 @@ static cJSON *error_map(const kp_host_tensor *image, const kp_expected *expected
         const int64_t pixel = expected->indices[i] / (image->count / (height * width));
         double *cell =
             &cells[pixel / width * rows / height * columns + pixel % width * columns / width];
-        *cell = fmax(*cell, kp_stored_excess(&expected->rule, &expected->truths[i], got, i));
+        *cell = fmax(*cell, kp_stored_excess(&expected->tolerance, &expected->truths[i], got, i));
     }
     cJSON *map = cJSON_CreateObject();
     cJSON_AddNumberToObject(map, "width", (double)columns);
@@ -35,11 +35,12 @@ static cJSON *error_map(const kp_host_tensor *image, const kp_expected *expected
 
 static double distance(const kp_expected *expected, const void *first, const void *later)
 {
-    const kp_rule *rule = &expected->rule;
+    const kp_tolerance *tolerance = &expected->tolerance;
     double most = 0;
-    for (int64_t i = 0; !rule->exact && i < expected->count; i++)
-        most = fmax(most, fabs(kp_read(first, rule->dtype, i) - kp_read(later, rule->dtype, i)) /
-                              kp_bound(rule, &expected->truths[i]));
+    for (int64_t i = 0; !tolerance->exact && i < expected->count; i++)
+        most = fmax(
+            most, fabs(kp_read(first, tolerance->dtype, i) - kp_read(later, tolerance->dtype, i)) /
+                      kp_bound(tolerance, &expected->truths[i]));
     return most;
 }
 

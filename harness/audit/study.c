@@ -55,7 +55,7 @@ static double add_float(kp_study *study, kp_dtype dtype, double truth, double un
 void kp_study_add(kp_study *study, const kp_instance *instance, const kp_expected *expected,
                   const void *got)
 {
-    const kp_rule *rule = &expected->rule;
+    const kp_tolerance *tolerance = &expected->tolerance;
     const kp_host_tensor *input = &instance->tensors[kp_first_input(instance)];
     const bool by_input =
         instance->op->about.one_argument && kp_dtype_is_float(input->dtype) && input->count;
@@ -66,12 +66,12 @@ void kp_study_add(kp_study *study, const kp_instance *instance, const kp_expecte
         const kp_truth *truth = &expected->truths[i];
         if (truth->slack == HUGE_VAL)
             continue;
-        const double excess = kp_stored_excess(rule, truth, got, i);
+        const double excess = kp_stored_excess(tolerance, truth, got, i);
         double ulps = excess;
-        if (kp_rule_is_real(rule))
-            ulps = add_float(study, rule->dtype, truth->value,
+        if (kp_tolerance_is_real(tolerance))
+            ulps = add_float(study, tolerance->dtype, truth->value,
                              expected->unrounded ? expected->unrounded[i] : truth->value,
-                             kp_read(got, rule->dtype, i), excess);
+                             kp_read(got, tolerance->dtype, i), excess);
         study->ulps[ulp_bin(ulps)]++;
         study->of_bound[excess > 1    ? KP_BOUND_BINS - 1
                         : excess == 1 ? KP_BOUND_BINS - 2

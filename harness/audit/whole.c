@@ -17,7 +17,7 @@ static void judge_answer(const kp_instance *instance, const kp_whole_outputs *ou
 {
     const kp_answer *answer = &outputs->answers[i];
     const char *got = (const char *)answer->outputs[outputs->tensor] +
-                      (size_t)*common->indices * kp_dtype_size(common->rule.dtype);
+                      (size_t)*common->indices * kp_dtype_size(common->tolerance.dtype);
     kp_expected own;
     if (kp_expect_of(&own, common, instance, answer, &into->error)) {
         kp_judge(&into->tallies[i], &own, got, outputs->poison);

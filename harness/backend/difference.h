@@ -1,6 +1,6 @@
 /* Where two copies of an output differ most, for the host and for the GPU. The output is cut into
- * segments. Each gets several measures, |a - b| / (floor + the greater magnitude), which run from
- * relative to absolute as the floor rises. */
+ * segments. Each gets several measures, |a - b| / (epsilon + the greater magnitude), which run from
+ * relative to absolute as epsilon rises. */
 #ifndef HARNESS_BACKEND_DIFFERENCE_H
 #define HARNESS_BACKEND_DIFFERENCE_H
 
@@ -11,7 +11,7 @@
 enum { KP_MEASURES = 4 };
 
 typedef struct {
-    double floors[KP_MEASURES];
+    double epsilons[KP_MEASURES];
     /* For each measure: its greatest value above the element's offset; zero if none differs. */
     unsigned long long keys[KP_MEASURES];
 } kp_segment;
@@ -62,7 +62,7 @@ static inline KP_ANYWHERE void kp_rank_difference(const kp_difference_search *se
     const double greater = fabs(a) > fabs(b) ? fabs(a) : fabs(b);
     for (int m = 0; m < KP_MEASURES; m++) {
         const double measure =
-            isfinite(a - b) ? fabs(a - b) / (segment->floors[m] + greater) : HUGE_VAL;
+            isfinite(a - b) ? fabs(a - b) / (segment->epsilons[m] + greater) : HUGE_VAL;
         uint64_t bits;
         memcpy(&bits, &measure, sizeof bits);
         const unsigned long long key = (bits >> 32 | 1) << 32 | (uint64_t)offset;

@@ -36,7 +36,7 @@ bool kp_expect_of(kp_expected *own, const kp_expected *common, const kp_instance
                   const kp_answer *answer, kp_error *error)
 {
     *own = *common;
-    own->rule.precision = answer->precision;
+    own->tolerance.precision = answer->precision;
     if (!instance->op->reference.reads_outputs)
         return true;
     kp_instance seen = *instance;

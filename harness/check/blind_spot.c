@@ -14,12 +14,12 @@ typedef enum {
     ZERO_FAILS,
 } outcome;
 
-static outcome try_zero(const kp_rule *rule, const kp_truth *truth)
+static outcome try_zero(const kp_tolerance *tolerance, const kp_truth *truth)
 {
-    if (kp_excess(rule, truth, 0) > 1)
+    if (kp_excess(tolerance, truth, 0) > 1)
         return ZERO_FAILS;
-    return truth->slack != HUGE_VAL && kp_is_significant(rule, truth->value) ? ZERO_PASSES
-                                                                             : ZERO_IS_RIGHT;
+    return truth->slack != HUGE_VAL && kp_is_significant(tolerance, truth->value) ? ZERO_PASSES
+                                                                                  : ZERO_IS_RIGHT;
 }
 
 static kp_brief slice_name(int rank, int axis, int64_t slice)
@@ -74,13 +74,13 @@ static kp_brief blind_run(const kp_expected *expected, const uint8_t *outcomes)
 kp_brief kp_blind_spot(const kp_expected *expected, const kp_host_tensor *tensor)
 {
     kp_brief spot = {0};
-    if (expected->rule.exact)
+    if (expected->tolerance.exact)
         return spot;
     uint8_t *outcomes = kp_alloc((size_t)expected->count, sizeof *outcomes);
     int64_t passing = 0;
 #pragma omp parallel for reduction(+ : passing) if (expected->count > 1 << 16)
     for (int64_t i = 0; i < expected->count; i++) {
-        outcomes[i] = (uint8_t)try_zero(&expected->rule, &expected->truths[i]);
+        outcomes[i] = (uint8_t)try_zero(&expected->tolerance, &expected->truths[i]);
         passing += outcomes[i] == ZERO_PASSES;
     }
     for (int axis = 0; passing && axis < tensor->shape.rank && !*spot.text; axis++)
@@ -95,7 +95,7 @@ kp_brief kp_blind_spot_under(kp_precision precision, const kp_expected *sample,
                              const kp_host_tensor *tensor)
 {
     kp_expected declared = *sample;
-    declared.rule.precision = precision;
+    declared.tolerance.precision = precision;
     return precision.computes_in || precision.accumulates_in ? kp_blind_spot(&declared, tensor)
                                                              : sample->blind_spot;
 }

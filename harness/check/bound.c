@@ -42,9 +42,9 @@ double kp_ulp(kp_dtype dtype, double value)
 
 /* What a declared precision adds. A product rounds both its operands and itself, whatever K is.
  * Tensor cores truncate an fp32 operand to tf32, so its u is twice that of rounding to nearest. */
-static double declared_bound(const kp_rule *rule, const kp_truth *truth)
+static double declared_bound(const kp_tolerance *tolerance, const kp_truth *truth)
 {
-    const kp_precision *declared = &rule->precision;
+    const kp_precision *declared = &tolerance->precision;
     const kp_dtype operands =
         declared->computes_in ? declared->computes_in : declared->accumulates_in;
     if (!operands)
@@ -53,22 +53,22 @@ static double declared_bound(const kp_rule *rule, const kp_truth *truth)
     const double u = operands == KP_TF32 ? 0x1p-10 : kp_ulp(operands, 1) / 2;
     const double underflows = operands == KP_F16 ? 8 * kp_ulp(KP_F16, 0) : 0;
     const double sums = declared->accumulates_in ? kp_ulp(KP_F16, 1) / 2 * narrow.drift : 0;
-    return u * fmax(rule->k, 3) * narrow.scale + sums + underflows;
+    return u * fmax(tolerance->k, 3) * narrow.scale + sums + underflows;
 }
 
 /* What the arithmetic may be off by, before the result is stored. */
-static double arithmetic_bound(const kp_rule *rule, const kp_truth *truth)
+static double arithmetic_bound(const kp_tolerance *tolerance, const kp_truth *truth)
 {
-    const bool wide = kp_compute_dtype(rule->dtype) == KP_F64;
-    return (wide ? 0x1p-53 : 0x1p-24) * (rule->k * truth->scale + truth->drift) + truth->slack +
-           (wide ? DBL_MIN : (double)FLT_MIN) + declared_bound(rule, truth);
+    const bool wide = kp_compute_dtype(tolerance->dtype) == KP_F64;
+    return (wide ? 0x1p-53 : 0x1p-24) * (tolerance->k * truth->scale + truth->drift) +
+           truth->slack + (wide ? DBL_MIN : (double)FLT_MIN) + declared_bound(tolerance, truth);
 }
 
 /* Whether `got` is what storing makes of a value past the type's range: infinity, or NaN where the
  * type has none; or for integers and fp8, the end of the range. */
-static bool is_overflow(const kp_rule *rule, const kp_truth *truth, double got)
+static bool is_overflow(const kp_tolerance *tolerance, const kp_truth *truth, double got)
 {
-    const kp_dtype_traits *type = kp_traits(rule->dtype);
+    const kp_dtype_traits *type = kp_traits(tolerance->dtype);
     const bool saturates = type->size == 1 || !type->exponent_bits;
     if (isfinite(got) && !saturates)
         return false;
@@ -78,44 +78,46 @@ static bool is_overflow(const kp_rule *rule, const kp_truth *truth, double got)
         return got == fmin(fmax(truth->value, least), greatest);
     const double toward = isnan(got) ? fabs(truth->value) : got > 0 ? truth->value : -truth->value;
     return (!isnan(got) || type->specials == KP_NAN_ONLY) &&
-           toward + arithmetic_bound(rule, truth) >= greatest + kp_ulp(rule->dtype, greatest) / 2;
+           toward + arithmetic_bound(tolerance, truth) >=
+               greatest + kp_ulp(tolerance->dtype, greatest) / 2;
 }
 
-double kp_bound(const kp_rule *rule, const kp_truth *truth)
+double kp_bound(const kp_tolerance *tolerance, const kp_truth *truth)
 {
-    if (rule->exact)
+    if (tolerance->exact)
         return 0;
-    const double bound = arithmetic_bound(rule, truth);
-    return bound + kp_ulp(rule->dtype, fabs(truth->value) + bound) / 2;
+    const double bound = arithmetic_bound(tolerance, truth);
+    return bound + kp_ulp(tolerance->dtype, fabs(truth->value) + bound) / 2;
 }
 
-bool kp_is_significant(const kp_rule *rule, double value)
+bool kp_is_significant(const kp_tolerance *tolerance, double value)
 {
     const kp_truth zero = kp_exact(0);
-    return fabs(value) > 2 * kp_bound(rule, &zero);
+    return fabs(value) > 2 * kp_bound(tolerance, &zero);
 }
 
-double kp_excess(const kp_rule *rule, const kp_truth *truth, double got)
+double kp_excess(const kp_tolerance *tolerance, const kp_truth *truth, double got)
 {
     if (truth->slack == HUGE_VAL)
         return 0;
     if (isnan(truth->value))
         return isnan(got) ? 0 : HUGE_VAL;
-    if (rule->exact)
+    if (tolerance->exact)
         return got == truth->value && !signbit(got) == !signbit(truth->value) ? 0 : HUGE_VAL;
-    if (got == truth->value || is_overflow(rule, truth, got))
+    if (got == truth->value || is_overflow(tolerance, truth, got))
         return 0;
     /* A reference whose scale is NaN, or negative for want of a fabs, passes nothing. */
-    const double bound = kp_bound(rule, truth);
+    const double bound = kp_bound(tolerance, truth);
     const double excess = fabs(got - truth->value) / bound;
     return bound > 0 && !isnan(excess) ? excess : HUGE_VAL;
 }
 
-double kp_stored_excess(const kp_rule *rule, const kp_truth *truth, const void *data, int64_t index)
+double kp_stored_excess(const kp_tolerance *tolerance, const kp_truth *truth, const void *data,
+                        int64_t index)
 {
-    if (kp_rule_is_real(rule))
-        return kp_excess(rule, truth, kp_read(data, rule->dtype, index));
-    const size_t size = kp_dtype_size(rule->dtype);
+    if (kp_tolerance_is_real(tolerance))
+        return kp_excess(tolerance, truth, kp_read(data, tolerance->dtype, index));
+    const size_t size = kp_dtype_size(tolerance->dtype);
     const bool same = (kp_read_bits(data, size, index) ^ truth->bits) << (64 - 8 * size) == 0;
     return same || truth->slack == HUGE_VAL ? 0 : HUGE_VAL;
 }

@@ -249,7 +249,7 @@ uint64_t kp_buffers_digest(const kp_buffers *buffers)
 
 void *kp_buffers_gather(const kp_buffers *buffers, const kp_expected *expected)
 {
-    const size_t size = kp_dtype_size(expected->rule.dtype);
+    const size_t size = kp_dtype_size(expected->tolerance.dtype);
     void *got = kp_alloc((size_t)expected->count, size);
     buffers->backend->gather(got, buffers->placed[expected->tensor], size, expected->indices,
                              expected->count);

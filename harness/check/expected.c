@@ -42,12 +42,12 @@ static bool ask(const kp_instance *instance, const void *args, const kp_expected
     return true;
 }
 
-kp_rule kp_rule_of(const kp_instance *instance, size_t tensor)
+kp_tolerance kp_tolerance_of(const kp_instance *instance, size_t tensor)
 {
     const kp_dtype dtype = instance->tensors[tensor].dtype;
     const kp_tensor *about = &instance->op->tensors[tensor];
     const bool real = kp_dtype_is_float(dtype) || about->rounded || about->dtype == KP_STORAGE;
-    return (kp_rule){
+    return (kp_tolerance){
         .dtype = dtype, .k = instance->op->reference.k, .exact = about->exact || !real};
 }
 
@@ -55,7 +55,7 @@ static void start(kp_expected *expected, const kp_instance *instance, size_t ten
 {
     *expected = (kp_expected){
         .tensor = tensor,
-        .rule = kp_rule_of(instance, tensor),
+        .tolerance = kp_tolerance_of(instance, tensor),
         .count = count,
         .indices = kp_alloc((size_t)count, sizeof *expected->indices),
         .truths = kp_alloc((size_t)count, sizeof *expected->truths),

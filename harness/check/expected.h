@@ -7,7 +7,7 @@
 
 typedef struct {
     size_t tensor;
-    kp_rule rule;
+    kp_tolerance tolerance;
     int64_t count;
     int64_t *indices; /* rising */
     kp_truth *truths;
@@ -16,7 +16,7 @@ typedef struct {
 } kp_expected;
 
 /* Without a declared precision. */
-kp_rule kp_rule_of(const kp_instance *instance, size_t tensor);
+kp_tolerance kp_tolerance_of(const kp_instance *instance, size_t tensor);
 
 /* Each is freed by kp_expected_free, even after a failure. */
 

@@ -14,13 +14,13 @@ static double integer_value(kp_dtype dtype, uint64_t bits)
                                        : (double)bits;
 }
 
-static kp_brief element_text(const kp_rule *rule, double value, uint64_t bits)
+static kp_brief element_text(const kp_tolerance *tolerance, double value, uint64_t bits)
 {
-    if (kp_rule_is_real(rule))
-        return kp_brief_format("%.*g", rule->dtype == KP_F64 ? 17 : 9,
+    if (kp_tolerance_is_real(tolerance))
+        return kp_brief_format("%.*g", tolerance->dtype == KP_F64 ? 17 : 9,
                                isnan(value) ? (double)NAN : value);
-    const size_t unused = 64 - 8 * kp_dtype_size(rule->dtype);
-    if (kp_traits(rule->dtype)->is_signed)
+    const size_t unused = 64 - 8 * kp_dtype_size(tolerance->dtype);
+    if (kp_traits(tolerance->dtype)->is_signed)
         return kp_brief_format("%lld", (long long)(bits << unused) >> unused);
     return kp_brief_format("%llu", (unsigned long long)bits);
 }
@@ -57,8 +57,8 @@ static long double square(double value)
     return (long double)value * (long double)value;
 }
 
-static void measure(kp_tally *tally, const kp_rule *rule, const kp_truth *truth, double unrounded,
-                    double got, bool right)
+static void measure(kp_tally *tally, const kp_tolerance *tolerance, const kp_truth *truth,
+                    double unrounded, double got, bool right)
 {
     if (truth->slack == HUGE_VAL)
         return;
@@ -66,10 +66,10 @@ static void measure(kp_tally *tally, const kp_rule *rule, const kp_truth *truth,
         tally->max_abs = fmax(tally->max_abs, isnan(got) ? HUGE_VAL : fabs(got - truth->value));
         tally->error_squares += square(got - truth->value);
         tally->truth_squares += square(truth->value);
-        if (!rule->exact) {
+        if (!tolerance->exact) {
             tally->most_value_over_bound =
-                fmax(tally->most_value_over_bound, fabs(truth->value) / kp_bound(rule, truth));
-            tally->significant = tally->significant || kp_is_significant(rule, truth->value);
+                fmax(tally->most_value_over_bound, fabs(truth->value) / kp_bound(tolerance, truth));
+            tally->significant = tally->significant || kp_is_significant(tolerance, truth->value);
         }
     } else if (!right) {
         tally->error_squares = (long double)NAN;
@@ -83,44 +83,45 @@ static void measure(kp_tally *tally, const kp_rule *rule, const kp_truth *truth,
 
 void kp_judge(kp_tally *tally, const kp_expected *expected, const void *got, int poison)
 {
-    const kp_rule *rule = &expected->rule;
-    const size_t size = kp_dtype_size(rule->dtype);
-    const uint64_t all_bits = kp_poison_bits(rule->dtype, 0xFF);
-    const bool whole = !kp_rule_is_real(rule);
+    const kp_tolerance *tolerance = &expected->tolerance;
+    const size_t size = kp_dtype_size(tolerance->dtype);
+    const uint64_t all_bits = kp_poison_bits(tolerance->dtype, 0xFF);
+    const bool whole = !kp_tolerance_is_real(tolerance);
     double right_squares = 0;
     for (int64_t i = 0; i < expected->count; i++) {
         const kp_truth *truth = &expected->truths[i];
         const uint64_t bits = kp_read_bits(got, size, i);
         const uint64_t true_bits = truth->bits & all_bits;
-        const double value = kp_read(got, rule->dtype, i);
+        const double value = kp_read(got, tolerance->dtype, i);
         /* The short way for a right integer, of which a sweep has billions. */
         if (whole && bits == true_bits && tally->miss_count == KP_WORST_KEPT) {
             right_squares += value * value;
             tally->right_after++;
             continue;
         }
-        const double excess = kp_stored_excess(rule, truth, got, i);
+        const double excess = kp_stored_excess(tolerance, truth, got, i);
         if (!whole) {
-            measure(tally, rule, truth, expected->unrounded ? expected->unrounded[i] : truth->value,
-                    value, excess <= 1);
+            measure(tally, tolerance, truth,
+                    expected->unrounded ? expected->unrounded[i] : truth->value, value,
+                    excess <= 1);
         } else {
             const kp_truth number =
-                kp_exact(excess <= 1 ? value : integer_value(rule->dtype, true_bits));
-            measure(tally, rule, &number, number.value, value, true);
+                kp_exact(excess <= 1 ? value : integer_value(tolerance->dtype, true_bits));
+            measure(tally, tolerance, &number, number.value, value, true);
         }
 
         tally->worst = fmax(tally->worst, excess);
         if (is_among_worst(tally, excess))
-            keep_miss(tally, &(kp_miss){expected->indices[i], excess, kp_bound(rule, truth),
-                                        element_text(rule, value, bits),
-                                        element_text(rule, truth->value, true_bits)});
+            keep_miss(tally, &(kp_miss){expected->indices[i], excess, kp_bound(tolerance, truth),
+                                        element_text(tolerance, value, bits),
+                                        element_text(tolerance, truth->value, true_bits)});
         if (excess <= 1) {
             tally->right_after++;
             continue;
         }
         place_wrong(tally, expected->indices[i], expected->indices[i], 1);
         tally->unwritten +=
-            poison != KP_NO_POISON && bits == kp_poison_bits(rule->dtype, (uint8_t)poison);
+            poison != KP_NO_POISON && bits == kp_poison_bits(tolerance->dtype, (uint8_t)poison);
     }
     if (*expected->blind_spot.text)
         tally->blind_spot = expected->blind_spot;

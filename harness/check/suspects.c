@@ -11,16 +11,16 @@ enum { SAMPLED_PER_SEGMENT = 128, LEAST_SEGMENTS = 8 };
 enum { MOST_SEGMENTS = KP_SUSPECTS_SCRATCH_BYTES / sizeof(kp_segment) };
 
 /* The bounds of a segment lie above both a least absolute and a least relative bound, which meet
- * at the second floor. The third is a typical magnitude. */
+ * at the second epsilon. The third is a typical magnitude. */
 static kp_segment segment_of(const kp_expected *sample, int64_t first, int64_t end)
 {
     double absolute = DBL_MAX;
     double relative = 1;
     double exponents = 0;
     double count = 0;
-    for (int64_t i = first; i < end && !sample->rule.exact; i++) {
+    for (int64_t i = first; i < end && !sample->tolerance.exact; i++) {
         const double size = fabs(sample->truths[i].value);
-        const double bound = kp_bound(&sample->rule, &sample->truths[i]);
+        const double bound = kp_bound(&sample->tolerance, &sample->truths[i]);
         if (!(size > 0 && isfinite(size) && bound > 0 && isfinite(bound)))
             continue;
         absolute = fmin(absolute, bound);
@@ -28,8 +28,8 @@ static kp_segment segment_of(const kp_expected *sample, int64_t first, int64_t e
         exponents += ilogb(size);
         count++;
     }
-    return (kp_segment){.floors = {DBL_MIN, count > 0 ? absolute / relative : 1,
-                                   count > 0 ? exp2(exponents / count) : 1, 0x1p256}};
+    return (kp_segment){.epsilons = {DBL_MIN, count > 0 ? absolute / relative : 1,
+                                     count > 0 ? exp2(exponents / count) : 1, 0x1p256}};
 }
 
 static kp_difference_search describe_search(const kp_host_tensor *tensor, const kp_expected *sample)
@@ -69,7 +69,7 @@ kp_expected kp_find_suspects(const kp_buffers *buffers, const kp_expected *sampl
     backend->download(segments, scratch, count * sizeof *segments);
 
     kp_expected suspects = {.tensor = sample->tensor,
-                            .rule = sample->rule,
+                            .tolerance = sample->tolerance,
                             .indices = kp_alloc(count * KP_MEASURES, sizeof(int64_t))};
     for (int64_t s = 0; s < search.segment_count; s++)
         for (int m = 0; m < KP_MEASURES; m++)

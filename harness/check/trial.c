@@ -28,7 +28,7 @@ bool kp_trial_end(kp_trial *trial, kp_verdict verdict, const char *format, ...)
     return kp_fail(&trial->reason, KP_EXIT_FAILED, "%s", reason);
 }
 
-/* A plugin that is older than a parameter knows only the behaviour that zero stands for. */
+/* A plugin that is older than a parameter knows only the behaviour of its value zero. */
 static const char *unknown_parameter(const kp_variant *build, const kp_instance *instance)
 {
     const kp_op *op = instance->op;
@@ -236,10 +236,10 @@ static double worst_of(const kp_findings *findings)
 }
 
 /* Integers that are right have the same bits at every launch, unless the contract leaves some open.
- * That holds the elements outside a sample too. */
+ * That checks the elements outside a sample too. */
 static bool has_one_answer(const kp_op *op, const kp_expected *sample)
 {
-    bool one = !op->reference.reads_outputs && !kp_rule_is_real(&sample->rule);
+    bool one = !op->reference.reads_outputs && !kp_tolerance_is_real(&sample->tolerance);
     for (int64_t i = 0; one && i < sample->count; i++)
         one = sample->truths[i].slack != HUGE_VAL;
     return one;
@@ -300,7 +300,7 @@ bool kp_trial_judge(kp_trial *trial, const char *when)
     if (first || worst_of(&findings) > worst_of(&trial->findings))
         trial->findings = findings;
 
-    /* The same bits get the same ruling, and a defect's predicate may scan every input. */
+    /* The same bits get the same verdict, and a defect's predicate may scan every input. */
     if (changed && kp_wrong_count(&findings) > 0 && !kp_trial_final_verdict(trial, &findings, when))
         return false;
     /* An integer output may be wrong in changing ways only where a defect says so. */

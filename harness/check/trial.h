@@ -27,7 +27,7 @@ typedef struct {
     bool hazard;   /* that is why it failed */
     kp_error note; /* what is harmless, but its author may want to know */
     const kp_defect *defect;
-    bool judged;          /* `findings` and `digests` hold */
+    bool judged;          /* `findings` and `digests` are valid */
     kp_findings findings; /* of its worst launch */
     uint64_t digests[KP_MAX_TENSORS];
     double seconds;         /* that its last launch took, by the host's clock */

@@ -11,8 +11,8 @@
 static bool write_truth(const kp_instance *instance, size_t t, const char *path, kp_error *error)
 {
     const kp_host_tensor *tensor = &instance->tensors[t];
-    const kp_rule rule = kp_rule_of(instance, t);
-    const kp_dtype dtype = kp_rule_is_real(&rule) ? KP_F64 : tensor->dtype;
+    const kp_tolerance tolerance = kp_tolerance_of(instance, t);
+    const kp_dtype dtype = kp_tolerance_is_real(&tolerance) ? KP_F64 : tensor->dtype;
     char *data = kp_buffer((size_t)tensor->count * kp_dtype_size(dtype));
     bool ok = data || kp_fail(error, KP_EXIT_MACHINE, "the host has no room for %s", path);
     for (int64_t first = 0; ok && first < tensor->count; first += KP_EXPECTED_STEP) {

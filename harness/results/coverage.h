@@ -1,4 +1,4 @@
-/* How much a row's verdict rests on, in the words that the terminal and the page share. */
+/* How thoroughly a row was checked, in the words that the terminal and the page share. */
 #ifndef HARNESS_RESULTS_COVERAGE_H
 #define HARNESS_RESULTS_COVERAGE_H
 

@@ -103,20 +103,20 @@ static bool launch_all(comparison *c, kp_trial *const *trials, size_t count, siz
 static void judge_suspects(comparison *c, kp_trial *trial, const kp_expected *truths,
                            const kp_expected *asked, const char *got)
 {
-    kp_rule rule = truths->rule;
-    rule.precision = kp_precision_of(trial->build);
-    const size_t size = kp_dtype_size(rule.dtype);
+    kp_tolerance tolerance = truths->tolerance;
+    tolerance.precision = kp_precision_of(trial->build);
+    const size_t size = kp_dtype_size(tolerance.dtype);
     bool *seen = kp_alloc((size_t)truths->count, sizeof *seen);
     kp_findings findings = trial->findings;
     kp_tally *tally = &findings.of[truths->tensor];
     int64_t wrong = 0;
     for (int64_t i = 0; i < asked->count; i++) {
         const int64_t at = kp_expected_find(truths, asked->indices[i]);
-        if (at < 0 || seen[at] || kp_stored_excess(&rule, &truths->truths[at], got, i) <= 1)
+        if (at < 0 || seen[at] || kp_stored_excess(&tolerance, &truths->truths[at], got, i) <= 1)
             continue;
         seen[at] = true;
         kp_expected one = *truths;
-        one.rule = rule;
+        one.tolerance = tolerance;
         one.count = 1;
         one.indices += at;
         one.truths += at;
@@ -152,7 +152,7 @@ static bool judge_tensor(comparison *c, size_t t, kp_error *error)
     const bool ok = kp_expect_others(&truths, buffers->instance, &c->fixture->expected[t], indices,
                                      count, error);
     if (ok && truths.count) {
-        const size_t size = kp_dtype_size(truths.rule.dtype);
+        const size_t size = kp_dtype_size(truths.tolerance.dtype);
         void *first = kp_alloc((size_t)truths.count, size);
         buffers->backend->gather(first, c->copies[t], size, truths.indices, truths.count);
         judge_suspects(c, c->outputs->trial, &truths, &truths, first);

@@ -1,4 +1,4 @@
-/* Holds the elements outside a sample too. The variants' whole outputs are compared with those of
+/* Checks the elements outside a sample too. The variants' whole outputs are compared with those of
  * one of them, and the elements that differ most go to the reference, which alone decides. */
 #ifndef HARNESS_RUN_CROSS_CHECK_H
 #define HARNESS_RUN_CROSS_CHECK_H

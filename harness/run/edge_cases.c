@@ -15,7 +15,7 @@ typedef struct {
     kp_session *session;
     const kp_op *op;
     const kp_impl *impl;
-    /* All zeros stands for every setting that the user has left open. */
+    /* All zeros means every setting that the user has left open. */
     kp_setting settings[KP_JOB_SETTINGS];
     size_t count;
     bool unasked; /* the user chose no setting, so a failure only keeps the row from being picked */

@@ -1,4 +1,4 @@
-/* The jobs that a selection stands for, in a fixed order. */
+/* The jobs that a selection expands to, in a fixed order. */
 #ifndef HARNESS_RUN_PLAN_H
 #define HARNESS_RUN_PLAN_H
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Planted faults of timing. Times are only held against one another, where the fault is severalfold.
+# Planted faults of timing. Times are only compared with one another, where the fault is severalfold.
 # shellcheck source=tests/support/cli.sh
 . "$(dirname "$0")/../support/cli.sh"
 needs_gpu

@@ -36,7 +36,7 @@ verdict no_barrier fail
 row future_gpu '.verdict == "skip" and (.reason | contains("needs sm_990"))'
 holds '[.results[] | select(.verdict == "fail" and .time)] == []'
 
-# A declared error is held to; a defect excuses only where it applies, and only wrong values.
+# A declared error is enforced; a defect excuses only where it applies, and only wrong values.
 verdict declared approximate
 fails understated "it declares 0.0005"
 verdict declared_nan fail
@@ -85,7 +85,7 @@ holds '.environment | (.utc | fromdate) + .wall_s <= now'
 if [ "$BACKEND" = cuda ]; then
     exits 1 launches --variant 'timed_*,knobbed,with_no_fault' --tune
     fails timed_wrong "in the timed launches"
-    fails timed_rests "in the timed launches"
+    fails timed_skips "in the timed launches"
     row knobbed '.verdict == "fail" and .knobs.gain == 2'
     row with_no_fault '.time.median_us > 0'
 fi
@@ -94,7 +94,7 @@ has stdout "--knob gain=2"
 
 exits 1 kernproof check --backend "$BACKEND" --plugin "$PLUGINS/wide_index.so" --op digits
 verdict wide pass
-row narrow '(.verdict == "fail") == (.case == "late")'
+row narrow '(.verdict == "fail") == (.case == "late" or .case == "huge")'
 
 exits 0 kernproof check --backend "$BACKEND" --plugin "$PLUGINS/lanes.so" --op lanes --variant right
 holds '(.results | length) == 10'

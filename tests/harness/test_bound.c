@@ -1,4 +1,4 @@
-/* The rule for one element, and the helpers that carry an error scale. */
+/* The tolerance for one element, and the helpers that carry an error scale. */
 #include "harness/check/bound.h"
 #include "tests/support/test.h"
 
@@ -6,17 +6,18 @@
 
 static bool passes(kp_dtype dtype, kp_truth truth, double got)
 {
-    return kp_excess(&(kp_rule){.dtype = dtype, .k = 4}, &truth, got) <= 1;
+    return kp_excess(&(kp_tolerance){.dtype = dtype, .k = 4}, &truth, got) <= 1;
 }
 
 TEST(the_bound_is_the_sum_of_its_parts)
 {
     const kp_truth truth = {.value = 1.5, .scale = 10, .drift = 3, .slack = 1e-6};
-    assert_near(kp_bound(&(kp_rule){.dtype = KP_F32, .k = 4}, &truth),
+    assert_near(kp_bound(&(kp_tolerance){.dtype = KP_F32, .k = 4}, &truth),
                 43 * 0x1p-24 + 1e-6 + 0x1p-24, 1e-20);
-    assert_near(kp_bound(&(kp_rule){.dtype = KP_BF16, .k = 4}, &truth),
+    assert_near(kp_bound(&(kp_tolerance){.dtype = KP_BF16, .k = 4}, &truth),
                 43 * 0x1p-24 + 1e-6 + 0x1p-8, 1e-17);
-    assert_near(kp_bound(&(kp_rule){.dtype = KP_F64, .k = 4}, &truth), 44 * 0x1p-53 + 1e-6, 1e-21);
+    assert_near(kp_bound(&(kp_tolerance){.dtype = KP_F64, .k = 4}, &truth), 44 * 0x1p-53 + 1e-6,
+                1e-21);
 }
 
 TEST(only_the_nearest_16_bit_value_passes)
@@ -40,8 +41,8 @@ TEST(a_negative_bound_passes_nothing)
 {
     assert_false(passes(KP_F32, kp_bounded(-1, -1, 0), 5));
     assert_false(passes(KP_F32, kp_bounded(1, 1, -INFINITY), 5));
-    assert_true(kp_excess(&(kp_rule){.dtype = KP_F32, .k = -4}, &(kp_truth){.value = 1, .scale = 1},
-                          5) > 1);
+    assert_true(kp_excess(&(kp_tolerance){.dtype = KP_F32, .k = -4},
+                          &(kp_truth){.value = 1, .scale = 1}, 5) > 1);
 }
 
 TEST(infinity_passes_only_at_the_overflow_threshold)
@@ -59,13 +60,14 @@ TEST(infinity_passes_only_at_the_overflow_threshold)
 TEST(exact_outputs_match_in_every_bit)
 {
     const kp_truth zero = kp_exact(0);
-    assert_true(kp_excess(&(kp_rule){.dtype = KP_F32, .k = 0, .exact = true}, &zero, -0.0) > 1);
+    assert_true(kp_excess(&(kp_tolerance){.dtype = KP_F32, .k = 0, .exact = true}, &zero, -0.0) >
+                1);
     const kp_truth large = kp_integer(UINT64_MAX - 1);
     const uint64_t stored[] = {UINT64_MAX - 1, UINT64_MAX};
-    assert_true(kp_stored_excess(&(kp_rule){.dtype = KP_U64, .k = 0, .exact = true}, &large, stored,
-                                 0) == 0);
-    assert_true(kp_stored_excess(&(kp_rule){.dtype = KP_U64, .k = 0, .exact = true}, &large, stored,
-                                 1) > 1);
+    assert_true(kp_stored_excess(&(kp_tolerance){.dtype = KP_U64, .k = 0, .exact = true}, &large,
+                                 stored, 0) == 0);
+    assert_true(kp_stored_excess(&(kp_tolerance){.dtype = KP_U64, .k = 0, .exact = true}, &large,
+                                 stored, 1) > 1);
 }
 
 TEST(a_long_serial_sum_passes_and_its_gain_does_not)

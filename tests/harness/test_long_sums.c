@@ -110,15 +110,15 @@ static void shuffle(float *x, int64_t n, uint64_t seed)
 {
     for (int64_t i = 1; i < n; i++) {
         const int64_t other = kp_random_below(~seed, i, i + 1);
-        const float held = x[i];
+        const float swapped = x[i];
         x[i] = x[other];
-        x[other] = held;
+        x[other] = swapped;
     }
 }
 
 static double excess(kp_dtype dtype, kp_truth truth, double got)
 {
-    return kp_excess(&(kp_rule){.dtype = dtype, .k = 2}, &truth, got);
+    return kp_excess(&(kp_tolerance){.dtype = dtype, .k = 2}, &truth, got);
 }
 
 static double worst_order(float *x, int64_t n, uint64_t seed)

@@ -1,4 +1,4 @@
-/* The narrow types' conversions, and the rules by which their elements pass. */
+/* The narrow types' conversions, and the tolerances of their elements. */
 #include "core/params.h"
 #include "harness/check/bound.h"
 #include "tests/support/test.h"
@@ -35,7 +35,7 @@ TEST(fp8_rounds_to_nearest_even_and_saturates)
 static bool passes(kp_dtype dtype, double value, double got)
 {
     const kp_truth truth = kp_rounded(value);
-    return kp_excess(&(kp_rule){.dtype = dtype, .k = 2}, &truth, got) <= 1;
+    return kp_excess(&(kp_tolerance){.dtype = dtype, .k = 2}, &truth, got) <= 1;
 }
 
 TEST(past_its_range_a_narrow_type_saturates_or_overflows)

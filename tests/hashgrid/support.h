@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 typedef struct {
-    kp_rule rule;
+    kp_tolerance rule;
     int64_t count;
     kp_truth *of; /* the caller frees it */
 } truths;

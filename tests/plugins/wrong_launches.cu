@@ -50,7 +50,7 @@ kp_status tires(const kp_dot_args *args, const kp_context *context)
 }
 
 /* It leaves the last answer lying there, as a kernel that caches would. */
-kp_status rests(const kp_dot_args *args, const kp_context *context)
+kp_status skips_work(const kp_dot_args *args, const kp_context *context)
 {
     static int launches;
     return launches++ < 4 ? run(args, context) : KP_OK;
@@ -109,7 +109,7 @@ kp_status knobbed(const kp_dot_args *args, const kp_context *context)
 
 KP_VARIANT(dot, .name = "first_only", .launch = tires<1>);
 KP_VARIANT(dot, .name = "timed_wrong", .launch = tires<3>);
-KP_VARIANT(dot, .name = "timed_rests", .launch = rests);
+KP_VARIANT(dot, .name = "timed_skips", .launch = skips_work);
 KP_VARIANT(dot, .name = "wavers", .deterministic = true, .launch = wavers);
 KP_VARIANT(dot, .name = "wavers_openly", .launch = wavers);
 KP_VARIANT(dot, .name = "own_stream", .launch = elsewhere<false>);

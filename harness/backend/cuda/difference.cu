@@ -18,7 +18,7 @@ __global__ void rank_differences(const kp_difference_search search, int blocks_p
     const Word *b = static_cast<const Word *>(search.b) + first;
     kp_segment own = {};
     for (int m = 0; m < KP_MEASURES; m++)
-        own.floors[m] = segment->floors[m];
+        own.epsilons[m] = segment->epsilons[m];
     for (int64_t i = blockIdx.x % blocks_per_segment * BLOCK + threadIdx.x; i < length;
          i += int64_t{BLOCK} * blocks_per_segment)
         if (a[i] != b[i])
