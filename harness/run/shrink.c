@@ -2,6 +2,7 @@
 
 #include "harness/run/knobs.h"
 #include "harness/support/clock.h"
+#include "harness/timing/fresh_inputs.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -90,6 +91,9 @@ static void shrink_size(search *s, size_t param, int64_t least)
 
 char *kp_shrink(kp_session *session, const kp_job *job, size_t variant, const cJSON *row)
 {
+    /* No small launch is long enough to show that. */
+    if (strstr(kp_json_text(row, "reason", ""), KP_CACHES_RESULTS))
+        return NULL;
     kp_settings *settings = &session->supervisor.settings;
     const kp_op *op = &session->supervisor.catalog.ops[job->op];
     const kp_settings usual = *settings;

@@ -158,10 +158,9 @@ static void conclude(const evidence *e)
         remembered += is_slower(e, e->first_us[draw], e->again_us[draw]);
     if (remembered >= KP_ROUNDS - 1) {
         kp_trial_end(timing->trial, KP_FAIL,
-                     "it takes %.1f us on fresh inputs and %.1f us when they come again: it caches "
-                     "results, or skips work that it finds done",
+                     "it takes %.1f us on fresh inputs and %.1f us when they come again: %s",
                      kp_estimate_median(e->first_us, KP_ROUNDS).median,
-                     kp_estimate_median(e->again_us, KP_ROUNDS).median);
+                     kp_estimate_median(e->again_us, KP_ROUNDS).median, KP_CACHES_RESULTS);
     } else if (timing->count >= KP_ROUNDS) {
         memcpy(timing->samples, e->first_us, sizeof e->first_us);
         memcpy(timing->rounds, e->first_us, sizeof e->first_us);

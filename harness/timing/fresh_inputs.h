@@ -6,6 +6,9 @@
 #include "harness/timing/sampler.h"
 
 /* What the case's inputs were made from. */
+/* How the reason ends for a variant whose results are right, and whose times give it away. */
+#define KP_CACHES_RESULTS "it caches results, or skips work that it finds done"
+
 typedef struct {
     const kp_values *values;
     const kp_sources *sources;
