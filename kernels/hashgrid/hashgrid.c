@@ -19,6 +19,8 @@ static const kp_param params[] = {
     KP_CHOICE(args_t, interpolation, "linear smoothstep nearest",
               "the weights of a cell's corners"),
     KP_ENCODING_PARAMS(args_t),
+    KP_INTEGER(args_t, exp2_ulps, 0, 0, KP_HASHGRID_MAX_ULPS,
+               "the error allowed a kernel that computes the scales itself; CUDA's exp2f has 2"),
     KP_END,
 };
 

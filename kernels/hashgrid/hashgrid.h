@@ -5,7 +5,7 @@
 
 #include "kernels/hashgrid/encoding.h"
 
-enum { KP_HASHGRID_MAX_DIMS = 4, KP_HASHGRID_MAX_LEVELS = 128 };
+enum { KP_HASHGRID_MAX_DIMS = 4, KP_HASHGRID_MAX_LEVELS = 128, KP_HASHGRID_MAX_ULPS = 4 };
 
 typedef enum { KP_GRID_HASH, KP_GRID_DENSE, KP_GRID_TILED } kp_hashgrid_grid;
 
@@ -64,6 +64,10 @@ typedef struct {
     int64_t entries;
     uint32_t factors[KP_HASHGRID_MAX_DIMS]; /* what the hash multiplies each coordinate by */
     kp_hashgrid_level level[KP_HASHGRID_MAX_LEVELS];
+
+    /* How far a kernel's own exp2 may be from the host's, where it computes each level's scale.
+     * Only the reference reads it. */
+    int32_t exp2_ulps;
 } kp_hashgrid_args;
 
 typedef kp_hashgrid_args kp_hashgrid_forward_args, kp_hashgrid_backward_args,

@@ -40,17 +40,18 @@ uint32_t kp_true_entry(const kp_hashgrid_args *args, const kp_hashgrid_level *le
     return index % level->size;
 }
 
-void kp_true_locate(kp_true_cell *cell, const kp_hashgrid_args *args, int32_t level, int64_t point)
+void kp_true_locate(kp_true_cell *cell, const kp_hashgrid_args *args, int32_t level, float scale,
+                    int64_t point)
 {
     cell->args = args;
     cell->level = &args->level[level];
+    cell->scale = scale;
     cell->corners = args->interpolation == KP_INTERPOLATE_NEAREST ? 1 : 1 << args->dims;
     cell->finite = true;
     cell->weighed = false;
     for (int32_t d = 0; d < args->dims; d++) {
         /* The contract rounds here, so that the cell is known exactly on every level. */
-        const double p =
-            (double)fmaf(cell->level->scale, args->positions[point * args->dims + d], 0.5F);
+        const double p = (double)fmaf(scale, args->positions[point * args->dims + d], 0.5F);
         const double whole = floor(p);
         const double held = whole < INT32_MIN ? INT32_MIN : whole > INT32_MAX ? INT32_MAX : whole;
         cell->origin[d] = isnan(p) ? 0 : (uint32_t)(int32_t)held;
@@ -71,7 +72,7 @@ uint32_t kp_true_corner_entry(const kp_true_cell *cell, int corner)
 static void weigh_axis(kp_true_cell *cell, int32_t axis)
 {
     const kp_truth one = kp_exact(1);
-    const kp_truth s = kp_exact((double)cell->level->scale);
+    const kp_truth s = kp_exact((double)cell->scale);
     const kp_truth t = kp_rounded(cell->fraction[axis]);
     kp_truth u[3] = {kp_exact(0), kp_exact(0), kp_exact(0)};
     if (cell->args->interpolation == KP_INTERPOLATE_LINEAR) {

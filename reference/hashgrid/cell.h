@@ -10,6 +10,7 @@ enum { KP_NO_AXIS = -1 };
 typedef struct {
     const kp_hashgrid_args *args;
     const kp_hashgrid_level *level;
+    float scale;
     int corners; /* bit d of a corner's number is its side along axis d */
     bool finite;
     uint32_t origin[KP_HASHGRID_MAX_DIMS];
@@ -23,7 +24,8 @@ uint32_t kp_true_hash(kp_hashgrid_hash hash, int32_t dims, const uint32_t *verte
 uint32_t kp_true_entry(const kp_hashgrid_args *args, const kp_hashgrid_level *level,
                        const uint32_t *vertex);
 
-void kp_true_locate(kp_true_cell *cell, const kp_hashgrid_args *args, int32_t level, int64_t point);
+void kp_true_locate(kp_true_cell *cell, const kp_hashgrid_args *args, int32_t level, float scale,
+                    int64_t point);
 uint32_t kp_true_corner_entry(const kp_true_cell *cell, int corner);
 
 /* A corner's weight, differentiated along `axis` unless that is KP_NO_AXIS, and along `direction`

@@ -4,6 +4,7 @@
 #include "kernproof/reference.h"
 #include "reference/hashgrid/cell.h"
 #include "reference/hashgrid/elements.h"
+#include "reference/hashgrid/scales.h"
 #include "reference/hashgrid/scatter.h"
 
 typedef kp_hashgrid_args args_t;
@@ -17,44 +18,71 @@ static const float *direction(const args_t *args, int64_t point)
     return args->grad_grad_positions ? args->grad_grad_positions + point * args->dims : NULL;
 }
 
+/* What one level gives an element of a point: a feature's, or an axis's. */
+typedef kp_truth level_term(kp_true_cell *cell, int32_t level, int64_t point, int32_t component);
+
+static kp_truth at_any_scale(level_term *term, const args_t *args, int32_t level, int64_t point,
+                             int32_t component)
+{
+    const kp_allowed_scales scales = kp_scales_allowed(args, level);
+    kp_truth truth = kp_open();
+    for (int s = 0; s < scales.count; s++) {
+        kp_true_cell cell;
+        kp_true_locate(&cell, args, level, scales.of[s], point);
+        if (!cell.finite)
+            return kp_open();
+        const kp_truth at_scale = term(&cell, level, point, component);
+        truth = s == 0 ? at_scale : kp_admitting(truth, at_scale);
+    }
+    return truth;
+}
+
+static kp_truth feature_of(kp_true_cell *cell, int32_t level, int64_t point, int32_t feature)
+{
+    (void)level;
+    const args_t *args = cell->args;
+    kp_sum sum = kp_sum_start();
+    for (int k = 0; k < cell->corners; k++) {
+        const int64_t entry = cell->level->offset + kp_true_corner_entry(cell, k);
+        const double value = kp_read(args->table, args->dtype, entry * args->features + feature);
+        const kp_truth weight = kp_true_weight(cell, k, KP_NO_AXIS, direction(args, point));
+        kp_sum_add(&sum, kp_mul(weight, kp_exact(value)));
+    }
+    return kp_sum_total(&sum);
+}
+
+static kp_truth slope_of(kp_true_cell *cell, int32_t level, int64_t point, int32_t axis)
+{
+    const args_t *args = cell->args;
+    double gradient[KP_ENCODING_MAX_FEATURES];
+    KP_READ_GRADIENT(args, point, level, gradient);
+    kp_sum sum = kp_sum_start();
+    for (int k = 0; k < cell->corners; k++) {
+        const int64_t entry = cell->level->offset + kp_true_corner_entry(cell, k);
+        const kp_truth dot =
+            kp_entry_dot(args->table, args->dtype, args->features, entry, gradient);
+        kp_sum_add(&sum, kp_mul(kp_true_weight(cell, k, axis, direction(args, point)), dot));
+    }
+    return kp_sum_total(&sum);
+}
+
 static kp_truth interpolate(const args_t *args, int tensor, int64_t index)
 {
     (void)tensor;
     const kp_encoded_place at = KP_ENCODED_PLACE(args, index);
-    kp_true_cell cell;
-    kp_true_locate(&cell, args, at.level, at.point);
-    kp_sum sum = kp_sum_start();
-    for (int k = 0; k < cell.corners; k++) {
-        const int64_t entry = cell.level->offset + kp_true_corner_entry(&cell, k);
-        const double value = kp_read(args->table, args->dtype, entry * args->features + at.feature);
-        const kp_truth weight = kp_true_weight(&cell, k, KP_NO_AXIS, direction(args, at.point));
-        kp_sum_add(&sum, kp_mul(weight, kp_exact(value)));
-    }
-    return cell.finite ? kp_sum_total(&sum) : kp_open();
+    return at_any_scale(feature_of, args, at.level, at.point, at.feature);
 }
 
 static kp_truth to_position(const args_t *args, int tensor, int64_t index)
 {
     (void)tensor;
-    const int64_t point = index / args->dims;
-    const int axis = (int)(index % args->dims);
     kp_sum sum = kp_sum_start();
     for (int32_t l = 0; l < args->levels; l++) {
-        kp_true_cell cell;
-        kp_true_locate(&cell, args, l, point);
-        if (!cell.finite)
+        const kp_truth slope =
+            at_any_scale(slope_of, args, l, index / args->dims, (int32_t)(index % args->dims));
+        if (slope.slack == HUGE_VAL)
             return kp_open();
-        double gradient[KP_ENCODING_MAX_FEATURES];
-        KP_READ_GRADIENT(args, point, l, gradient);
-        kp_sum of_level = kp_sum_start();
-        for (int k = 0; k < cell.corners; k++) {
-            const int64_t entry = cell.level->offset + kp_true_corner_entry(&cell, k);
-            const kp_truth dot =
-                kp_entry_dot(args->table, args->dtype, args->features, entry, gradient);
-            kp_sum_add(&of_level,
-                       kp_mul(kp_true_weight(&cell, k, axis, direction(args, point)), dot));
-        }
-        kp_sum_add(&sum, kp_sum_total(&of_level));
+        kp_sum_add(&sum, slope);
     }
     return kp_sum_total(&sum);
 }
@@ -63,7 +91,7 @@ static void scatter_point(kp_scatter *scatter, int64_t point)
 {
     const args_t *args = scatter->args;
     kp_true_cell cell;
-    kp_true_locate(&cell, args, scatter->level, point);
+    kp_true_locate(&cell, args, scatter->level, args->level[scatter->level].scale, point);
     double gradient[KP_ENCODING_MAX_FEATURES];
     KP_READ_GRADIENT(args, point, scatter->level, gradient);
     for (int k = 0; k < cell.corners; k++) {
@@ -75,21 +103,49 @@ static void scatter_point(kp_scatter *scatter, int64_t point)
     }
 }
 
+/* Fills the truths of those indices that lie in the level. */
+static bool to_level(const args_t *args, int32_t level, const int64_t *indices, int64_t count,
+                     kp_truth *truths)
+{
+    const kp_scatter scatter = {.args = args,
+                                .visit = scatter_point,
+                                .points = args->n,
+                                .level = level,
+                                .features = args->features,
+                                .offset = args->level[level].offset,
+                                .size = args->level[level].size};
+    return kp_scatter_level(scatter, indices, count, truths);
+}
+
+static bool admit_other_scales(const args_t *args, int32_t level, const int64_t *indices,
+                               int64_t count, kp_truth *truths)
+{
+    const kp_allowed_scales scales = kp_scales_allowed(args, level);
+    if (scales.count == 1 || count == 0)
+        return true;
+    args_t moved = *args;
+    kp_hashgrid_level *own = &moved.level[level];
+    kp_truth *others = calloc((size_t)count, sizeof *others);
+    bool ok = others != NULL;
+    for (int s = 1; ok && s < scales.count; s++) {
+        own->scale = scales.of[s];
+        ok = to_level(&moved, level, indices, count, others);
+        for (int64_t i = 0; i < count; i++)
+            if ((uint64_t)(indices[i] / args->features - own->offset) < own->size)
+                truths[i] = kp_admitting(truths[i], others[i]);
+    }
+    free(others);
+    return ok;
+}
+
 static bool to_table(const args_t *args, int tensor, const int64_t *indices, int64_t count,
                      kp_truth *truths)
 {
     (void)tensor;
     bool ok = true;
-    for (int32_t l = 0; ok && l < args->levels; l++) {
-        const kp_scatter scatter = {.args = args,
-                                    .visit = scatter_point,
-                                    .points = args->n,
-                                    .level = l,
-                                    .features = args->features,
-                                    .offset = args->level[l].offset,
-                                    .size = args->level[l].size};
-        ok = kp_scatter_level(scatter, indices, count, truths);
-    }
+    for (int32_t l = 0; ok && l < args->levels; l++)
+        ok = to_level(args, l, indices, count, truths) &&
+             admit_other_scales(args, l, indices, count, truths);
     return ok;
 }
 
@@ -108,7 +164,7 @@ static bool second_order(const args_t *args, int tensor, const int64_t *indices,
 static double interpolation_cost(const args_t *args, int tensor)
 {
     (void)tensor;
-    return (args->hash == KP_HASH_RNG ? 200 : 60) << args->dims;
+    return (2 * args->exp2_ulps + 1) * (args->hash == KP_HASH_RNG ? 200 : 60) << args->dims;
 }
 
 static double position_cost(const args_t *args, int tensor)

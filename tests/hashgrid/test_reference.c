@@ -180,6 +180,68 @@ TEST(a_gain_on_any_one_level_of_a_position_gradient_is_rejected)
     }
 }
 
+/* Whether the check passes exact arithmetic on scales whose exp2 is off, by turns up and down. */
+static bool admits(const char *op, kp_hashgrid_args args, const char *output, int64_t count,
+                   int32_t ulps_off)
+{
+    const truths all = ask(op, &args, output, count);
+    args.exp2_ulps = 0;
+    for (int l = 1; l < args.levels; l++) {
+        float power = exp2f((float)l * log2f((float)args.growth));
+        for (int i = 0; i < ulps_off; i++)
+            power = nextafterf(power, l % 2 ? 0 : INFINITY);
+        args.level[l].scale = fmaf(power, (float)args.base_resolution, -1);
+    }
+    const truths got = ask(op, &args, output, count);
+    bool passes = true;
+    for (int64_t i = 0; i < count; i++)
+        passes = passes && kp_excess(&all.rule, &all.of[i], (float)got.of[i].value) <= 1;
+    free(all.of);
+    free(got.of);
+    return passes;
+}
+
+/* A third of the points lie on a face of the finest level, where an ulp changes their cell. */
+TEST(exp2_ulps_admits_that_error_and_no_more)
+{
+    const scene s = scene_of((kp_hashgrid_args){.n = 60,
+                                                .dims = 3,
+                                                .levels = 4,
+                                                .features = 2,
+                                                .log2_size = 10,
+                                                .base_resolution = 7,
+                                                .growth = 6.3});
+    for (int i = 0; i < 60; i++)
+        positions[i] = (25.5F + 23 * (float)i) / s.first.level[3].scale;
+    const struct {
+        const char *op, *output;
+        int64_t count;
+    } outputs[] = {{"hashgrid_forward", "encoded", s.encoded},
+                   {"hashgrid_backward", "grad_table", s.values},
+                   {"hashgrid_backward_input", "grad_positions", s.coordinates},
+                   {SECOND, "grad_grad_encoded", s.encoded},
+                   {SECOND, "grad_table", s.values},
+                   {SECOND, "grad_positions", s.coordinates}};
+    for (size_t t = 0; t < KP_COUNT(outputs); t++) {
+        kp_hashgrid_args args = outputs[t].op == SECOND ? s.second : s.first;
+        for (args.exp2_ulps = 0; args.exp2_ulps <= 2; args.exp2_ulps += 2)
+            for (int32_t off = 1; off <= 3; off++)
+                assert_int_equal(
+                    admits(outputs[t].op, args, outputs[t].output, outputs[t].count, off),
+                    off <= args.exp2_ulps);
+    }
+}
+
+/* At a growth of 2 every exponent is whole. An ulp of the finest scale would be 1/16 of a cell. */
+TEST(exp2_ulps_leaves_exact_powers_exact)
+{
+    scene s = deep_scene(100);
+    s.first.exp2_ulps = KP_HASHGRID_MAX_ULPS;
+    const truths encoded = ask("hashgrid_forward", &s.first, "encoded", s.encoded);
+    expect_sharp(encoded, s.encoded / 16 * 15, s.encoded);
+    free(encoded.of);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -188,6 +250,8 @@ int main(void)
         cmocka_unit_test(position_gradients_match_finite_differences),
         cmocka_unit_test(a_gain_on_any_one_level_is_rejected),
         cmocka_unit_test(a_gain_on_any_one_level_of_a_position_gradient_is_rejected),
+        cmocka_unit_test(exp2_ulps_admits_that_error_and_no_more),
+        cmocka_unit_test(exp2_ulps_leaves_exact_powers_exact),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
