@@ -3,6 +3,8 @@
 #include "harness/catalog/args.h"
 #include "harness/support/memory.h"
 
+#include <stdio.h>
+
 static cJSON *add_named(cJSON *array, const char *name)
 {
     cJSON *item = cJSON_CreateObject();
@@ -105,4 +107,11 @@ cJSON *kp_describe_op(const kp_op *op)
     for (size_t i = 0; i < op->case_count; i++)
         describe_case(cases, &op->cases[i]);
     return json;
+}
+
+void kp_add_family(cJSON *object, const kp_op *op)
+{
+    char family[64];
+    if (op->about.header && sscanf(op->about.header, "kernels/%63[^/]/", family) == 1)
+        cJSON_AddStringToObject(object, "family", family);
 }

@@ -9,4 +9,7 @@ cJSON *kp_describe_op(const kp_op *op);
 /* Adds the members computes_in and accumulates_in, where the variant declares them. */
 void kp_add_precision(cJSON *object, const kp_variant *variant);
 
+/* Adds "family", if the operation has one: the folder of its header under kernels/. */
+void kp_add_family(cJSON *object, const kp_op *op);
+
 #endif

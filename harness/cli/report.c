@@ -1,5 +1,6 @@
 #include "harness/cli/commands.h"
 
+#include "harness/catalog/describe.h"
 #include "harness/cli/options.h"
 #include "harness/figures/manual.h"
 #include "harness/report/report.h"
@@ -16,6 +17,20 @@ typedef struct {
     kp_strings ops, headlines;
 } request;
 
+/* A file of release 0.1.0 names none. */
+static bool add_families(const cJSON *operations, kp_error *error)
+{
+    kp_catalog catalog = {0};
+    const bool ok = kp_catalog_open(&catalog, &(kp_strings){0}, error);
+    for (size_t i = 0; ok && i < catalog.count; i++) {
+        cJSON *declared = kp_json_get(operations, catalog.ops[i].about.name);
+        if (cJSON_IsObject(declared) && !kp_json_get(declared, "family"))
+            kp_add_family(declared, &catalog.ops[i]);
+    }
+    kp_catalog_free(&catalog);
+    return ok;
+}
+
 static bool load(kp_results *file, const char *path, const kp_strings *ops, kp_error *error)
 {
     cJSON *json = NULL;
@@ -27,7 +42,8 @@ static bool load(kp_results *file, const char *path, const kp_strings *ops, kp_e
         if (!kp_matches(ops, kp_json_text(row, "op", "")))
             cJSON_Delete(cJSON_DetachItemViaPointer(rows, row));
     }
-    return kp_results_adopt(file, json, path, error);
+    return kp_results_adopt(file, json, path, error) &&
+           add_families(kp_json_get(json, "operations"), error);
 }
 
 /* Files that started together keep their order, which qsort would not promise. */

@@ -26,6 +26,9 @@ static void write_banner(FILE *out, const kp_machine *machine)
         kp_html(out, "No failure in %s", rows.text);
     else
         fputs("Nothing was checked", out);
+    if (kp_hazard_rows(results))
+        kp_html(out, ", %s for a race or another hazard",
+                kp_show_count((double)kp_hazard_rows(results)).text);
     kp_html(out, " <small>on %s</small></h2><p>", machine->name);
     kp_write_tally(out, results->verdicts);
     fputs("</p>", out);

@@ -286,6 +286,14 @@ void kp_results_free_all(kp_results *files, size_t count)
     free(files);
 }
 
+size_t kp_hazard_rows(const kp_results *results)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < results->row_count; i++)
+        count += kp_json_flag(results->rows[i].json, "hazard");
+    return count;
+}
+
 size_t kp_bad_rows(const kp_results *results)
 {
     size_t count = 0;

@@ -78,6 +78,8 @@ void kp_results_free_all(kp_results *files, size_t count);
 
 /* How many rows have a bad verdict. */
 size_t kp_bad_rows(const kp_results *results);
+/* How many of them failed for a race or another hazard. */
+size_t kp_hazard_rows(const kp_results *results);
 /* "3 rows: 2 pass, 1 fail". The caller frees it. */
 char *kp_verdict_counts(const kp_results *results);
 

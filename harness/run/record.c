@@ -31,9 +31,7 @@ static void declare_op(cJSON *document, const kp_op *op)
         return;
     cJSON *declared = kp_json_child(operations, op->about.name);
     cJSON_AddStringToObject(declared, "summary", op->about.summary ? op->about.summary : "");
-    char family[64];
-    if (op->about.header && sscanf(op->about.header, "kernels/%63[^/]/", family) == 1)
-        cJSON_AddStringToObject(declared, "family", family);
+    kp_add_family(declared, op);
     cJSON *params = kp_json_child(declared, "params");
     const kp_values defaults = kp_default_values(op);
     for (size_t p = 0; p < op->param_count; p++) {

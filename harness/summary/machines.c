@@ -116,18 +116,6 @@ static kp_machine *machine_for(kp_machines *machines, const kp_results *file)
     return &machines->items[machines->count++];
 }
 
-/* A file of release 0.1.0 names no families: another file may. */
-static void borrow_families(const cJSON *operations, const kp_results *files, size_t count)
-{
-    cJSON *op = NULL;
-    cJSON_ArrayForEach (op, operations)
-        for (size_t i = 0; i < count && cJSON_IsObject(op) && !kp_json_get(op, "family"); i++) {
-            const cJSON *other = kp_json_get(kp_json_get(files[i].json, "operations"), op->string);
-            if (kp_json_text(other, "family", NULL))
-                cJSON_AddStringToObject(op, "family", kp_json_text(other, "family", ""));
-        }
-}
-
 bool kp_machines_of(const kp_results *files, size_t count, kp_machines *machines, kp_error *error)
 {
     *machines = (kp_machines){0};
@@ -140,7 +128,6 @@ bool kp_machines_of(const kp_results *files, size_t count, kp_machines *machines
         kp_machine *machine = &machines->items[i];
         if (!kp_results_adopt(&machine->latest, latest_document(machine), machine->name, error))
             return false;
-        borrow_families(kp_json_get(machine->latest.json, "operations"), files, count);
         machine->outline = kp_outline_of(&machine->latest);
     }
     return true;

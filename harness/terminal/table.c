@@ -311,6 +311,8 @@ void kp_print_totals(FILE *stream, const kp_results *results)
     const char *backend = kp_json_text(results->environment, "backend", "");
     const bool emulated = strcmp(backend, "emu") == 0;
     char *counts = kp_verdicts_text(results->verdicts);
+    if (kp_hazard_rows(results))
+        kp_append(&counts, " (%zu for a race or another hazard)", kp_hazard_rows(results));
     fputc('\n', stream);
     kp_print_line(stream, "%zu %s on %s: %s.%s%s", results->row_count,
                   results->row_count == 1 ? "row" : "rows",

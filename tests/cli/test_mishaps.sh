@@ -65,6 +65,22 @@ exits 3 bash -c 'kernproof run --backend emu --op tokens_encode -o untold >/dev/
 has stderr "cannot write to standard output"
 holds .complete untold/results.json
 
+# A run that checks nothing keeps good results; and a plugin's bytes never make them invalid text.
+cat >latin.cu <<'END'
+#include "kernels/tokens/tokens.h"
+#include "kernproof/variant.h"
+static const char *refuses(const kp_tokens_encode_args *, const kp_context *) { return "caf\xE9 \xF0\x9F"; }
+static kp_status launch(const kp_tokens_encode_args *, const kp_context *) { return KP_OK; }
+KP_VARIANT(tokens_encode, .name = "latin", .refuses = refuses, .launch = launch);
+END
+SKIPPED=(run --backend emu --plugin latin.cu --op tokens_encode --variant latin)
+exits 2 kernproof "${SKIPPED[@]}"
+has stderr "is left as it was"
+unchanged
+exits 0 kernproof "${SKIPPED[@]}" --allow-skipped -o latin
+has latin/results.json caf
+exits 0 iconv -f UTF-8 -t UTF-8 latin/results.json latin/report.html
+
 # A folder that cannot be written to is refused before any work.
 refused "cannot write earlier.json/x" "${QUICK[@]}" -o earlier.json/x
 refused "choose another place" "${QUICK[@]}" -o /proc/kernproof

@@ -38,6 +38,8 @@ evaluate hashgrid_backward naive "${crowded[@]}"
 [ "$(element sums.npy 0)" = $((0x6800)) ] || fail "the port's sum is not 2048"
 
 refused "features must be 1, 2, 4 or 8" check --backend emu --op hashgrid_forward --set features=3
+refused "features must be 1, 2, 4 or 8" run --backend emu --op hashgrid_forward --set features=3 \
+    --set dims=2 --in positions=positions.npy
 refused "the table would pass 2^32 values" run --backend emu --op hashgrid_forward --case nerf --set grid=dense
 refused "resolution passes 2^31" run --backend emu --op hashgrid_forward --case nerf --set growth=4
 

@@ -9,6 +9,8 @@ count 1 -o found
 has stderr "back end: ptx"
 has stdout "1 row on ptx"
 has stdout "race in global memory"
+has stdout "(1 for a race or another hazard)"
+has found/report.html "1 of 1 row failed, 1 for a race"
 
 CUDACXX=/nonexistent count 0 -o missed
 has stderr "back end: emu"
