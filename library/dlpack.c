@@ -85,6 +85,7 @@ static kp_status fill_plan(kp_dl_plan *plan, const char *settings, const kp_dl_t
     for (settings += strspn(settings, " "); status == KP_OK && *settings;
          settings = kp_next_word(settings))
         status = apply_setting(plan, settings);
+    kp_args_resolve_dtypes(op, &plan->args);
     if (status == KP_OK && op->ragged && !host)
         return kp_refuse(KP_BAD_ARGUMENTS, "%s is ragged: its plan needs its structure on the CPU",
                          op->about.name);

@@ -6,7 +6,15 @@
 #include "kernproof/dtype.h"
 
 enum { KP_DL_CPU = 1, KP_DL_CUDA = 2 };
-enum { KP_DL_INT = 0, KP_DL_UINT = 1, KP_DL_FLOAT = 2, KP_DL_BFLOAT = 4 };
+enum {
+    KP_DL_INT = 0,
+    KP_DL_UINT = 1,
+    KP_DL_FLOAT = 2,
+    KP_DL_BFLOAT = 4,
+    KP_DL_BOOL = 6,
+    KP_DL_E4M3 = 10, /* kDLFloat8_e4m3fn */
+    KP_DL_E5M2 = 12
+};
 
 typedef struct {
     int32_t type, id;
@@ -33,6 +41,10 @@ static inline kp_dl_dtype kp_dl_dtype_of(kp_dtype dtype)
     kp_dl_dtype made = {KP_DL_UINT, (uint8_t)(8 * kp_dtype_size(dtype)), 1};
     if (dtype == KP_BF16)
         made.code = KP_DL_BFLOAT;
+    else if (dtype == KP_E4M3 || dtype == KP_E5M2)
+        made.code = dtype == KP_E4M3 ? KP_DL_E4M3 : KP_DL_E5M2;
+    else if (dtype == KP_BOOL)
+        made.code = KP_DL_BOOL;
     else if (kp_dtype_is_float(dtype))
         made.code = KP_DL_FLOAT;
     else if (traits && traits->is_signed)

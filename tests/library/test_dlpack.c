@@ -82,6 +82,15 @@ TEST(a_wrong_tensor_is_refused_by_name)
     assert_refused(tensors[6], "out is null");
 }
 
+TEST(each_dtype_has_a_code_of_its_own)
+{
+    for (kp_dtype a = 0; kp_traits(a); a++)
+        for (kp_dtype b = 0; b < a; b++) {
+            const kp_dl_dtype codes[] = {kp_dl_dtype_of(a), kp_dl_dtype_of(b)};
+            assert_memory_not_equal(&codes[0], &codes[1], sizeof *codes);
+        }
+}
+
 TEST(strides_that_mean_nothing_are_ignored)
 {
     kp_dl_tensor tensor = good();
@@ -130,6 +139,7 @@ int main(void)
         cmocka_unit_test(settings_and_tensors_reach_the_variant),
         cmocka_unit_test(a_plan_tells_its_tensors_and_workspace),
         cmocka_unit_test(a_wrong_tensor_is_refused_by_name),
+        cmocka_unit_test(each_dtype_has_a_code_of_its_own),
         cmocka_unit_test(strides_that_mean_nothing_are_ignored),
         cmocka_unit_test(a_bad_setting_is_refused_by_name),
         cmocka_unit_test(a_ragged_plan_reads_its_structure),
