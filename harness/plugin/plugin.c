@@ -70,6 +70,11 @@ static bool compile_source(const char *path, const char *source, const kp_plugin
     return true;
 }
 
+bool kp_plugin_is_hosted(const char *path)
+{
+    return path == kp_host.script || kp_ends_with(path, ".py");
+}
+
 bool kp_plugin_build(const char *path, const kp_plugin_target *target, kp_strings *libraries,
                      uint64_t *digest, kp_error *error)
 {
@@ -83,7 +88,7 @@ bool kp_plugin_build(const char *path, const kp_plugin_target *target, kp_string
     kp_compilation result = {0};
     if (kp_starts_with(contents, "\177ELF"))
         kp_strings_add(libraries, path);
-    else if (path == kp_host.script || kp_ends_with(path, ".py"))
+    else if (kp_plugin_is_hosted(path))
         ok = kp_host.descriptors ||
              kp_fail(error, KP_EXIT_USAGE,
                      "%s needs the kernproof command of the Python package: pip install it", path);

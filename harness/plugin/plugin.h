@@ -13,6 +13,9 @@ typedef struct {
     bool sm_90a;             /* for that architecture alone, whatever the flags say */
 } kp_plugin_target;
 
+/* Whether it is the host's to load: see host.h. */
+bool kp_plugin_is_hosted(const char *path);
+
 /* Adds the library's path to `libraries`; nothing, for a host's own files, or for plain CUDA on a
  * machine without nvcc. The compiler's messages go to stderr as they are. */
 bool kp_plugin_build(const char *path, const kp_plugin_target *target, kp_strings *libraries,

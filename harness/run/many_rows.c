@@ -1,5 +1,7 @@
 #include "harness/run/many_rows.h"
 
+#include "harness/support/host.h"
+
 #include <stdlib.h>
 
 /* A multiple of the usual tiles, so that few variants refuse it. */
@@ -59,7 +61,11 @@ bool kp_many_rows_suits(const kp_job *job, const kp_instance *instance, const kp
     double bytes = 0;
     for (size_t t = 0; t < instance->op->tensor_count; t++)
         bytes += (double)instance->tensors[t].bytes;
-    return bytes <= limits[backend->gpu != NULL].bytes && counts_rows(instance, job->rows_param);
+    const kp_op *op = instance->op;
+    const char *size = op->params[job->rows_param].name;
+    return bytes <= limits[backend->gpu != NULL].bytes && counts_rows(instance, job->rows_param) &&
+           !(kp_host.many_rows_refusal &&
+             kp_host.many_rows_refusal(op->about.name, instance->args, size));
 }
 
 bool kp_many_rows_is_cheap(const kp_instance *instance, const kp_backend *backend)

@@ -90,12 +90,19 @@ static bool choose_backend(kp_session *session, kp_error *error)
     return open_backend(session, interprets ? KP_PTX : KP_EMULATED, &absent, error);
 }
 
+/* All of a host's files share one origin, which is in the catalog before any plugin. */
+static const kp_plugin_entry *hosted_origin(void)
+{
+    kp_error unused;
+    return kp_host.descriptors ? kp_host.descriptors(&unused) : NULL;
+}
+
 static bool is_new(const kp_session *session, size_t earlier, const kp_plugin_entry *entry)
 {
     for (size_t i = 0; i < earlier; i++)
         if (session->loaded[i].entry == entry)
             return false;
-    return entry != &kp_plugin_entry_point;
+    return entry != &kp_plugin_entry_point && entry != hosted_origin();
 }
 
 /* That of the plugin which has just been loaded; null if it added no operation or variant. */
@@ -133,7 +140,9 @@ static bool load_plugins(kp_session *session, kp_error *error)
              !kp_catalog_load(&supervisor->catalog, libraries->items[next], path, error)))
             return false;
         session->loaded[i] =
-            (kp_loaded_plugin){path, next < libraries->count, new_origin(session, i)};
+            kp_plugin_is_hosted(path)
+                ? (kp_loaded_plugin){path, true, hosted_origin()}
+                : (kp_loaded_plugin){path, next < libraries->count, new_origin(session, i)};
         cJSON *plugin = cJSON_CreateObject();
         cJSON_AddItemToArray(listed, plugin);
         char *name = kp_printable_copy(kp_base_name(path));

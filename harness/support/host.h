@@ -18,6 +18,8 @@ typedef struct {
     const char *(*collect)(void);
     /* Why its reference has just failed, or null. */
     const char *(*reference_failure)(void);
+    /* Why its code cannot take the case many_rows, in which `size` is large; or null. */
+    const char *(*many_rows_refusal)(const char *op, const void *args, const char *size);
 } kp_host_hooks;
 
 extern kp_host_hooks kp_host;
