@@ -4,6 +4,7 @@ project(kernproof VERSION 0.2.0 LANGUAGES C CXX
 
 option(KP_CUDA "Build the cuda back end, if the CUDA Toolkit is found" ON)
 option(KP_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(KP_PYTHON "Build the Python package's extension module" OFF)
 option(KP_WERROR "Treat warnings in the source as errors" OFF)
 option(KP_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 set(KP_FAMILIES "" CACHE STRING "The operation families to build, such as sh;tokens. Empty: all")
@@ -20,6 +21,9 @@ add_subdirectory(core)
 add_subdirectory(harness)
 add_subdirectory(library)
 include(cmake/Install.cmake)
+if(KP_PYTHON)
+    add_subdirectory(python)
+endif()
 
 if(KP_TESTS)
     enable_testing()

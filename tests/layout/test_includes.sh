@@ -39,12 +39,13 @@ harness/audit     harness/timing+
 harness/run       harness/audit+ harness/plugin harness/terminal
 harness/cli       harness/run+ harness/export+ harness/pick harness/report harness/figures
 library           harness/backend+ harness/pick harness/results
+python            harness/cli+ library
 END
 
 folder_of() { [[ $1 == harness/* ]] && folder=${1#harness/} folder=harness/${folder%%/*} || folder=${1%%/*}; }
 
 (cd "$SOURCE" && grep -rE --include='*.[ch]' --include='*.cu' '^\s*#\s*include "' \
-    include kernels reference variants core harness library) | sed -E 's/:[^"]*"([^"]*)".*/ \1/' >includes
+    include kernels reference variants core harness library python) | sed -E 's/:[^"]*"([^"]*)".*/ \1/' >includes
 has includes harness/cli/main.c
 while read -r file header; do
     folder_of "$header" && used=$folder

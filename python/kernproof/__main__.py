@@ -1,0 +1,3 @@
+from kernproof.program import command
+
+command()
