@@ -24,6 +24,8 @@ is_present() {
     command) type -P "$2" ;;
     header) "${CC:-cc}" -E -x c - <<<"#if !__has_include(<$2>)"$'\n#error\n#endif' ;;
     perl) perl "-M$2" -e1 ;;
+    python) python3 -c "import $2" ;;
+    python-header) python3 -c "import sysconfig; open(sysconfig.get_path('include') + '/$2')" ;;
     clang) clang -E -x c - <<<"#include <$2>" ;;
     runtime) [[ $(clang -print-file-name="libclang_rt.$2-$(uname -m).a") == /* ]] ;;
     library) [[ $("${CC:-cc}" -print-file-name="$2") == /* ]] ;;
