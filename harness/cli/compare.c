@@ -5,9 +5,10 @@ void kp_command_compare(int argc, char **argv, kp_error *error)
 {
     kp_parser parser = {
         .usage = "compare BASE NEW [OPTIONS]",
-        .about = "Exits 1 if a row of NEW is slower than in BASE (its fastest round by the\n"
-                 "threshold, or most rounds by far), markedly less accurate, broken or missing.\n"
-                 "run --baseline does the same, and measures a suspect row again first.\n",
+        .about =
+            "Exits 1 if a row of NEW is slower than in BASE (its fastest round by the\n"
+            "threshold, or most rounds by far), costlier on ptx, markedly less accurate, broken\n"
+            "or missing. run --baseline does the same, and measures a suspect row again.\n",
         .example =
             "  kernproof compare main/results.json kernproof-out/results.json\n"
             "  kernproof compare a.json b.json --accept sh_forward/staged --junit gate.xml\n",

@@ -6,7 +6,8 @@ void kp_add_gate_options(kp_parser *parser, kp_gate *gate)
     KP_OPTION(parser, "threshold", "PCT",
               "how much slower a row may get (default 3; across cards 10)",
               .number = &gate->threshold, .max = 1e6);
-    KP_OPTION(parser, "accept", "GLOB", "let rows of this name be slower, less accurate or gone",
+    KP_OPTION(parser, "accept", "GLOB",
+              "let rows of this name be slower, costlier, less accurate or gone",
               .list = &gate->accept);
     KP_OPTION(parser, "allow-missing", NULL, "let rows of the baseline be gone or skipped",
               .flag = &gate->allow_missing);

@@ -6,6 +6,7 @@
 #include "harness/run/channel.h"
 #include "harness/run/plugin_rows.h"
 #include "harness/run/record.h"
+#include "harness/terminal/advice.h"
 #include "harness/terminal/audit_table.h"
 #include "harness/terminal/overview.h"
 #include "harness/terminal/table.h"
@@ -138,6 +139,7 @@ static void print(const invocation *run, const kp_results *results, const kp_str
     else
         kp_print_cases(stdout, results, run->verbose);
     kp_print_remarks(stdout, results);
+    kp_print_advice(stdout, results);
     const size_t shown =
         run->verbose || failures->count < FAILURES_SHOWN ? failures->count : FAILURES_SHOWN;
     for (size_t i = 0; i < shown; i++)

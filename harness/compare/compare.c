@@ -1,5 +1,7 @@
 #include "harness/compare/compare.h"
 
+#include "harness/costs/counts.h"
+#include "harness/costs/growth.h"
 #include "harness/results/environment.h"
 #include "harness/results/impossible.h"
 #include "harness/results/keys.h"
@@ -122,6 +124,39 @@ static kp_outcome judge_time(kp_change *change, kp_threshold threshold, const kp
     return outcome;
 }
 
+static kp_outcome judge_costs(kp_change *change)
+{
+    const cJSON *before = kp_json_get(change->before->json, "costs");
+    const cJSON *after = kp_json_get(change->after->json, "costs");
+    if (!before || kp_verdict_is_bad(change->after->verdict))
+        return KP_UNCHANGED;
+    char *grown = after ? kp_grown_costs(before, after) : NULL;
+    if (grown) {
+        add_detail(change, grown);
+        return KP_COSTLIER;
+    }
+    if (!after || (kp_json_get(before, "registers") && !kp_json_get(after, "registers") &&
+                   kp_count_of(after, KP_INSTRUCTIONS) > 0)) {
+        add_detail(change, kp_format("it had costs, and now has %s",
+                                     after ? "no figures from ptxas" : "none"));
+        return KP_MISSING;
+    }
+    char *fallen = kp_fallen_costs(before, after);
+    if (!fallen)
+        return KP_UNCHANGED;
+    add_detail(change, fallen);
+    return KP_CHEAPER;
+}
+
+/* A row has a time or costs, or neither. */
+static kp_outcome judge_speed(kp_change *change, const kp_comparison *comparison,
+                              const kp_gate *gate)
+{
+    return comparison->informative || change->before->timed
+               ? judge_time(change, comparison->threshold, gate)
+               : judge_costs(change);
+}
+
 /* A glob may also end at any slash, so "sh_forward/staged" means all of that variant's rows. */
 static bool matches(const char *glob, const char *name)
 {
@@ -153,13 +188,13 @@ static void add_change(kp_comparison *comparison, const kp_row *before, const kp
         const bool same_seed =
             kp_same_member(comparison->before->environment, comparison->after->environment, "seed");
         const kp_outcome accuracy = judge_error(change, same_seed);
-        const kp_outcome speed = judge_time(change, comparison->threshold, gate);
+        const kp_outcome speed = judge_speed(change, comparison, gate);
         change->outcome = accuracy < speed ? accuracy : speed;
         change->suspect |= accuracy == KP_LESS_ACCURATE;
     } else {
         describe_verdicts(change);
         const kp_outcome speed = before && after && change->outcome == KP_FIXED
-                                     ? judge_time(change, comparison->threshold, gate)
+                                     ? judge_speed(change, comparison, gate)
                                      : KP_UNCHANGED;
         if (kp_outcome_is_regression(speed))
             change->outcome = speed;
@@ -232,14 +267,17 @@ static void add_notes(kp_comparison *comparison, const kp_gate *gate)
 
     size_t timed = 0;
     size_t half_timed = 0;
+    size_t counted = 0;
     for (const kp_change *c = comparison->changes; c < comparison->changes + comparison->count;
          c++) {
         timed += c->before_us > 0 && c->after_us > 0;
+        counted += c->before && c->after && kp_json_get(c->before->json, "costs") &&
+                   kp_json_get(c->after->json, "costs");
         half_timed += c->outcome == KP_UNCHANGED && isnan(c->before_us) != isnan(c->after_us);
     }
     if (timed)
         note_cards(comparison, gate);
-    if (timed == 0)
+    if (timed == 0 && counted == 0)
         kp_strings_add(&comparison->notes,
                        "No row has a time on both sides: accuracy alone was judged.");
     else if (half_timed)
@@ -278,6 +316,20 @@ static char *summarise(const kp_comparison *comparison)
     return text;
 }
 
+/* Some sizes are chosen around the variant's tile, and move with it. */
+static bool moved_with_tile(const kp_row *gone, const kp_results *after)
+{
+    const double tile = kp_json_number(gone->json, "tile");
+    for (size_t i = 0; tile > 0 && i < after->row_count; i++) {
+        const kp_row *row = &after->rows[i];
+        if (strcmp(row->op, gone->op) == 0 && strcmp(row->variant, gone->variant) == 0 &&
+            strcmp(row->case_name, gone->case_name) == 0 &&
+            fabs(kp_json_number(row->json, "tile") - tile) > 0)
+            return true;
+    }
+    return false;
+}
+
 /* Returns how many rows of the new run also ran in the baseline. */
 static size_t match_rows(kp_comparison *comparison, const kp_row_index *before,
                          const kp_row_index *after, const kp_gate *gate)
@@ -292,7 +344,8 @@ static size_t match_rows(kp_comparison *comparison, const kp_row_index *before,
     }
     for (size_t i = 0; i < before->count; i++) {
         const kp_row *row = before->sorted[i].row;
-        if (!kp_find_row(after, row) && (!gate->expected || gate->expected(row, gate->context)))
+        if (!kp_find_row(after, row) && !moved_with_tile(row, comparison->after) &&
+            (!gate->expected || gate->expected(row, gate->context)))
             add_change(comparison, row, NULL, row, gate);
     }
     qsort(comparison->changes, comparison->count, sizeof *comparison->changes, by_importance);

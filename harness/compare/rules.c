@@ -25,8 +25,8 @@ static const double MANY_ELEMENTS = 256;
 const char *kp_outcome_name(kp_outcome outcome)
 {
     static const char *const names[KP_OUTCOME_COUNT] = {
-        "broken", "less accurate", "slower", "missing", "still failing", "too noisy",
-        "fixed",  "more accurate", "faster", "new",     "unchanged"};
+        "broken", "less accurate", "slower", "costlier", "missing", "still failing", "too noisy",
+        "fixed",  "more accurate", "faster", "cheaper",  "new",     "unchanged"};
     return names[outcome];
 }
 

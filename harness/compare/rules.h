@@ -9,12 +9,14 @@ typedef enum {
     KP_BROKEN, /* its verdict got worse, or it is new and fails */
     KP_LESS_ACCURATE,
     KP_SLOWER,
-    KP_MISSING, /* or skipped where it used to run, or without the time that it had */
+    KP_COSTLIER,
+    KP_MISSING, /* or skipped where it used to run, or without the time or costs that it had */
     KP_STILL_FAILING,
     KP_NOISY,
     KP_FIXED,
     KP_MORE_ACCURATE,
     KP_FASTER,
+    KP_CHEAPER,
     KP_ADDED,
     KP_UNCHANGED,
     KP_OUTCOME_COUNT,

@@ -102,4 +102,5 @@ void kp_write_answer(kp_page *page, const kp_machine *machine)
     else
         kp_write_overview(page->out, machine);
     write_failures(page->out, &machine->latest);
+    kp_write_advice(page->out, &machine->latest);
 }

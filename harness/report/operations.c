@@ -150,6 +150,8 @@ void kp_write_operations(kp_page *page, const kp_machine *machine)
         free(usual);
         write_rows(page, op, false, machine->latest.row_count <= OPEN_FILE_ROWS);
         write_rows(page, op, true, false);
+        if (op->has_plugin || machine->latest.row_count <= OPEN_FILE_ROWS)
+            kp_write_cost_rows(page->out, op);
         if (machine->audit)
             kp_write_audit_rows(page->out, op);
 

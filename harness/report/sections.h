@@ -23,6 +23,10 @@ void kp_write_environment(kp_page *page, const kp_machine *machine);
 
 void kp_plot_operation(kp_page *page, const kp_machine *machine, const kp_outline_op *op);
 
+/* What a run on ptx adds: to the answer, and to an operation's section. */
+void kp_write_advice(FILE *out, const kp_results *results);
+void kp_write_cost_rows(FILE *out, const kp_outline_op *op);
+
 /* What an audit adds: to the answer, and to an operation's section. */
 void kp_write_dtypes(FILE *out, const kp_machine *machine);
 void kp_write_audit_rows(FILE *out, const kp_outline_op *op);

@@ -73,6 +73,7 @@ void kp_name_changes(const cJSON *before, const cJSON *after, kp_strings *senten
         {"driver", "driver", ""},
         {"cuda_runtime", "CUDA runtime", ""},
         {"compiler", "compiler", ""},
+        {"nvcc", "plugins' compiler, nvcc,", ""},
         {"power_limit_w", "power limit", " W"},
         {"sm_clock_mhz", "SM clock", " MHz"},
         {"memory_clock_mhz", "memory clock", " MHz"},

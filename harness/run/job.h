@@ -38,6 +38,7 @@ enum { KP_JOB_SETTINGS = 6 };
 typedef struct {
     size_t op, use_case; /* positions in the catalog, and in the operation's cases */
     kp_values values;
+    int64_t tile; /* of the variants, if a size was chosen around it; else 0 */
     bool variants[KP_MAX_VARIANTS];
     bool optional; /* a suite's own case: skipped, not refused, if it is too much for the machine */
     bool sweep;    /* an audit of every bit pattern of the input */

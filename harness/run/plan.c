@@ -159,7 +159,8 @@ static bool plan_case(planner *p, size_t c, bool many_rows, kp_error *error)
     for (size_t i = 0; ok && i < (size_t)size; i++) {
         kp_job job = {.op = p->op_index, .use_case = c, .optional = optional};
         kp_error misfit;
-        if (!select_variants(p, kp_axes_pick(&axes, op, i, &job.values), &job))
+        job.tile = kp_axes_pick(&axes, op, i, &job.values);
+        if (!select_variants(p, job.tile, &job))
             continue;
         if (many_rows) {
             add_many_rows(p, &job, i);

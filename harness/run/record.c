@@ -51,6 +51,8 @@ cJSON *kp_record_row(const kp_record *record, const kp_job *job, const kp_impl *
     const char *name = job->many_rows ? KP_MANY_ROWS : op->cases[job->use_case].name;
     cJSON_AddStringToObject(row, "case", job->sweep ? "bit_patterns" : name);
     kp_json_set(row, "params", kp_values_json(op, &job->values));
+    if (job->tile)
+        cJSON_AddNumberToObject(row, "tile", (double)job->tile);
     const cJSON *inputs = kp_json_get(record->plan->inputs, op->about.name);
     if (inputs)
         kp_json_set(row, "inputs", cJSON_Duplicate(inputs, true));

@@ -52,6 +52,11 @@ judged 1 "cards of one model differ" "$(card a 01)" "$(card b 01) | first(flat(1
 judged 0 "not known to be from one card" "$(card a 01) | $unnamed" "$(card a 20) | first(flat(109))"
 judged 1 "1 slower" "$(card a 01) | $unnamed" "$(card a 01) | first(flat(104))"
 
+# Sizes around a variant's tile move with it.
+judged 0 "1 new, 2 unchanged" 'first(.tile = 1000)' 'first(.tile = 500 | .params.n = 500)'
+judged 1 "1 missing" 'first(.tile = 1000)' 'first(.tile = 1000 | .params.n = 500)'
+judged 1 "1 missing" 'first(.tile = 1000)' 'del(.results[0])'
+
 # A time that is lost, or impossible, is missing. No excuse covers all of them.
 judged 1 "it was timed, and now has no time" . 'first(del(.time))'
 judged 0 "missing (accepted)" . 'first(del(.time))' --allow-missing

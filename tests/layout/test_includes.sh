@@ -19,7 +19,8 @@ reference         kernels+
 variants          kernels+
 core              kernproof
 harness/support   core+
-harness/results   harness/support+
+harness/costs     harness/support+
+harness/results   harness/costs+
 harness/format    harness/results+
 harness/plot      harness/format+
 harness/summary   harness/plot+
@@ -29,7 +30,7 @@ harness/figures   harness/summary+
 harness/pick      harness/format+
 harness/compare   harness/format+
 harness/export    harness/compare+
-harness/backend   harness/support+
+harness/backend   harness/costs+
 harness/catalog   harness/backend+
 harness/plugin    harness/catalog+
 harness/tensors   harness/catalog+
