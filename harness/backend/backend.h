@@ -115,6 +115,9 @@ typedef struct {
     /* Call the first before the variant's launch, and the second after it. */
     void (*watch)(const kp_variant *variant, const kp_region *regions, size_t count);
     void (*report)(kp_hazard_report *found);
+    /* The launches between these two are counted. The caller owns the row's "costs". */
+    void (*start_counting)(void);
+    cJSON *(*finish_counting)(void);
 } kp_interpreter;
 
 typedef struct {

@@ -80,7 +80,8 @@ void kp_trial_start(kp_trial *trial, const kp_impl *impl, const int32_t *knobs,
 void kp_trial_free(kp_trial *trial)
 {
     cJSON_Delete(trial->kernels);
-    trial->kernels = NULL;
+    cJSON_Delete(trial->costs);
+    trial->kernels = trial->costs = NULL;
 }
 
 static kp_status call_launcher(const kp_trial *trial)
@@ -341,6 +342,26 @@ bool kp_trial_run(kp_trial *trial, uint8_t poison, kp_order order)
     return kp_trial_synchronize(trial, status);
 }
 
+/* A launch that a hazard cut short has no costs. */
+static bool run_counted(kp_trial *trial, uint8_t poison)
+{
+    const kp_buffers *buffers = &trial->fixture->buffers;
+    const kp_interpreter *interpreter = buffers->backend->interpreter;
+    interpreter->start_counting();
+    const bool ran = kp_trial_run(trial, poison, KP_FORWARD);
+    cJSON *costs = interpreter->finish_counting();
+    if (!ran) {
+        cJSON_Delete(costs);
+        return false;
+    }
+    for (size_t t = 0; t < buffers->instance->op->tensor_count; t++)
+        if (buffers->instance->tensors[t].dtype == KP_F64)
+            kp_json_set(costs, "f64_tensors", cJSON_CreateTrue());
+    cJSON_Delete(trial->costs);
+    trial->costs = costs;
+    return true;
+}
+
 static bool passes_again(const kp_trial *failed, uint8_t poison)
 {
     kp_trial again = *failed;
@@ -372,8 +393,10 @@ bool kp_trial_check(kp_trial *trial)
     for (kp_order launch = KP_FORWARD; launch <= (gpu ? KP_REVERSE : KP_SHUFFLED); launch++) {
         const uint8_t poison = launch == KP_REVERSE ? KP_POISON_FINITE : KP_POISON_NAN;
         const kp_order order = gpu ? KP_FORWARD : launch;
-        if (!(observed && launch == KP_REVERSE ? kp_launcher_observe(trial, poison)
-                                               : kp_trial_run(trial, poison, order)))
+        const bool counted = buffers->backend->interpreter && launch == KP_FORWARD;
+        if (!(counted                            ? run_counted(trial, poison)
+              : observed && launch == KP_REVERSE ? kp_launcher_observe(trial, poison)
+                                                 : kp_trial_run(trial, poison, order)))
             return false;
         if (kp_trial_judge(trial, ""))
             continue;
@@ -410,6 +433,8 @@ cJSON *kp_trial_json(const kp_trial *trial, const kp_instance *instance)
         cJSON_AddStringToObject(row, "defect", trial->defect->name);
     if (trial->judged && trial->verdict != KP_SKIP)
         kp_json_set(row, "error", kp_findings_json(&trial->findings, instance));
+    if (trial->costs && trial->verdict != KP_SKIP)
+        kp_json_set(row, "costs", cJSON_Duplicate(trial->costs, true));
     if (trial->verdict == KP_FAIL && kp_wrong_count(&trial->findings) > 0)
         kp_json_set(row, "failure", kp_failure_json(&trial->findings, instance));
     return row;

@@ -39,6 +39,8 @@ typedef struct {
     int late_launches;     /* in a row, that left work on another stream */
     cJSON *kernels;
 
+    cJSON *costs; /* of its first launch on ptx */
+
     kp_fixture *fixture;
 } kp_trial;
 

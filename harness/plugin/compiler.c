@@ -6,6 +6,7 @@
 #include "harness/support/host.h"
 #include "harness/support/memory.h"
 #include "harness/support/process.h"
+#include "harness/support/toolkit.h"
 #include "harness/support/version.h"
 #include "kernproof/random.h"
 
@@ -134,19 +135,6 @@ static const char *setting_or(const char *variable, const char *fallback)
     return value && *value ? value : fallback;
 }
 
-static const char *nvcc(void)
-{
-    return setting_or("CUDACXX", access(kp_nvcc, X_OK) == 0 ? kp_nvcc : "nvcc");
-}
-
-bool kp_has_nvcc(void)
-{
-    kp_process version = kp_process_run((const char *const[]){nvcc(), "--version", NULL}, NULL);
-    const bool works = version.started && version.status == 0;
-    kp_process_free(&version);
-    return works;
-}
-
 static kp_strings compiler_command(const kp_plugin_target *target)
 {
     kp_strings command = {0};
@@ -154,7 +142,7 @@ static kp_strings compiler_command(const kp_plugin_target *target)
     for (size_t i = 0; i < target->flags->count; i++)
         split_words(&words, target->flags->items[i], false);
     if (uses_nvcc(target)) {
-        kp_strings_add(&command, nvcc());
+        kp_strings_add(&command, kp_nvcc_path());
         kp_strings_split(&command, NVCC_FLAGS, " ");
         kp_strings_split(&command, target->backend == KP_PTX ? PTX_FLAGS : "", " ");
         add_architecture(&command, target, &words);

@@ -15,8 +15,6 @@ bool kp_compile(const char *path, const kp_plugin_target *target, kp_compilation
                 kp_error *error);
 void kp_compilation_free(kp_compilation *result);
 
-bool kp_has_nvcc(void);
-
 /* The folders that hold the headers, and the variants' sources: those of the installation that the
  * program lies in, or else of the source tree that it was built from. */
 kp_strings kp_include_folders(void);

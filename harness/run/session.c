@@ -7,6 +7,7 @@
 #include "harness/support/digest.h"
 #include "harness/support/host.h"
 #include "harness/support/memory.h"
+#include "harness/support/toolkit.h"
 #include "harness/support/utf8.h"
 
 #include <stdlib.h>
@@ -86,7 +87,7 @@ static bool choose_backend(kp_session *session, kp_error *error)
         return false;
     session->why_cpu = *error;
     *error = (kp_error){0};
-    const bool interprets = kp_session_has_sources(session) && kp_has_nvcc();
+    const bool interprets = kp_session_has_sources(session) && *kp_nvcc_version().text;
     return open_backend(session, interprets ? KP_PTX : KP_EMULATED, &absent, error);
 }
 

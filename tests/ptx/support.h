@@ -2,7 +2,9 @@
 #ifndef TESTS_PTX_SUPPORT_H
 #define TESTS_PTX_SUPPORT_H
 
+#include "harness/backend/ptx/costs/runs.h"
 #include "harness/backend/ptx/runtime/modules.h"
+#include "harness/support/memory.h"
 
 #include <stdlib.h>
 
@@ -15,8 +17,10 @@ static inline bool run_kernel(ptx_device *device, const ptx_module *module,
     ptx_program program;
     const bool ok = ptx_decode(&program, module, kernel, error);
     if (ok) {
-        const ptx_launch launch = {
+        ptx_launch launch = {
             device, &program, {blocks, 1, 1}, {threads, 1, 1}, .cluster = {1, 1, 1}};
+        launch.tallies = kp_alloc(program.code_count, sizeof *launch.tallies);
+        ptx_find_runs(&program, launch.tallies);
         const size_t bytes = count * sizeof *pointers;
         memset(program.params, 0, program.param_bytes);
         memcpy(program.params, pointers, bytes < program.param_bytes ? bytes : program.param_bytes);
@@ -25,6 +29,7 @@ static inline bool run_kernel(ptx_device *device, const ptx_module *module,
             (ptx_launch_record){&program, launch.grid, launch.block, .sequence = 1},
             &(ptx_stream_clock){0});
         ptx_run_launch(&launch);
+        free(launch.tallies);
     }
     ptx_program_free(&program);
     return ok;

@@ -3,6 +3,7 @@
 #include "harness/backend/ptx/runtime/runtime.h"
 #include "harness/backend/ptx/runtime/streams.h"
 #include "harness/support/host.h"
+#include "harness/support/toolkit.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -98,6 +99,16 @@ static void report(kp_hazard_report *found)
                         kp_format("a launch is refused: %s", runtime->refusal.message));
 }
 
+static void start_counting(void)
+{
+    runtime->meter.on = true;
+}
+
+static cJSON *finish_counting(void)
+{
+    return ptx_meter_finish(&runtime->meter);
+}
+
 static const char *explain(kp_status status)
 {
     static kp_error explanation;
@@ -109,7 +120,8 @@ static const char *explain(kp_status status)
 
 static const kp_backend *open_ptx(int device, cJSON *environment, bool *absent, kp_error *error)
 {
-    static const kp_interpreter interpreter = {adopt, set_timeout, watch, report};
+    static const kp_interpreter interpreter = {adopt,  set_timeout,    watch,
+                                               report, start_counting, finish_counting};
     static kp_backend backend;
     backend = *kp_emu_backend.open(device, NULL, absent, error);
     backend.id = KP_PTX;
@@ -123,8 +135,12 @@ static const kp_backend *open_ptx(int device, cJSON *environment, bool *absent, 
     backend.explain = explain;
     runtime = ptx_runtime_open(&backend.device, backend.capacity);
     runtime->device.instruction_limit = UINT64_MAX;
-    if (environment)
-        cJSON_AddNumberToObject(environment, "sm", KP_PTX_SM);
+    if (!environment)
+        return &backend;
+    cJSON_AddNumberToObject(environment, "sm", KP_PTX_SM);
+    const kp_brief nvcc = kp_nvcc_version();
+    if (*nvcc.text)
+        cJSON_AddStringToObject(environment, "nvcc", nvcc.text);
     return &backend;
 }
 

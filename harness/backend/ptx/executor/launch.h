@@ -2,6 +2,7 @@
 #ifndef HARNESS_BACKEND_PTX_EXECUTOR_LAUNCH_H
 #define HARNESS_BACKEND_PTX_EXECUTOR_LAUNCH_H
 
+#include "harness/backend/ptx/costs/tally.h"
 #include "harness/backend/ptx/hazards/areas.h"
 #include "harness/backend/ptx/hazards/checker.h"
 #include "harness/backend/tour.h"
@@ -24,6 +25,7 @@ typedef struct {
     bool clustered; /* it asked for clusters */
     uint32_t dynamic_shared;
     uint64_t grid_workspace; /* the address that grid.sync() uses; 0 unless it is cooperative */
+    ptx_tally *tallies;      /* one for each instruction; null where costs are not counted */
 } ptx_launch;
 
 /* The checker has been told of the launch, and holds the findings. */

@@ -1,5 +1,6 @@
 #include "harness/backend/ptx/executor/memory.h"
 
+#include "harness/backend/ptx/costs/requests.h"
 #include "harness/support/buffer.h"
 
 #include <stdio.h>
@@ -177,6 +178,9 @@ bool ptx_access(ptx_warp *warp, const ptx_instruction *in, ptx_request *request)
 {
     if (!resolve(warp, in, request))
         return false;
+    const ptx_launch *launch = warp->grid->launch;
+    if (launch->tallies)
+        ptx_count_request(&launch->tallies[in - launch->program->code], warp, request);
     const ptx_semantics semantics = request->semantics;
     const bool stores = request->kind == PTX_STORE || request->kind == PTX_ASYNC_COPY;
     if (semantics.releases)

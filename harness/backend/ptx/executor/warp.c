@@ -182,8 +182,11 @@ static void run_lanes(ptx_warp *warp, uint32_t lanes, uint32_t pc, uint32_t limi
 {
     ptx_device *device = warp->device;
     const ptx_instruction *code = warp->grid->launch->program->code;
+    ptx_tally *tallies = warp->grid->launch->tallies;
     const uint64_t lane_count = (uint64_t)__builtin_popcount(lanes);
     do {
+        if (tallies)
+            tallies[pc].of[KP_INSTRUCTIONS]++;
         const ptx_instruction *in = &code[pc++];
         const uint32_t on = in->guarded ? lanes & guard_lanes(warp, in) : lanes;
         device->warp_instructions += !in->hidden;

@@ -365,6 +365,7 @@ void ptx_module_free(ptx_module *module)
     free(module->functions);
     free(module->files);
     free(module->text);
+    free(module->ptxas_options);
     *module = (ptx_module){0};
 }
 

@@ -38,7 +38,8 @@ typedef struct {
 
 typedef struct {
     char *text;
-    uint32_t target; /* 90 for sm_90 */
+    char *ptxas_options; /* such as -maxrregcount=32; may be null */
+    uint32_t target;     /* 90 for sm_90 */
     ptx_variable *variables;
     ptx_function *functions;
     ptx_file *files;

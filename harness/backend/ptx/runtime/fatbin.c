@@ -23,7 +23,7 @@ typedef struct {
     uint16_t kind, version;
     uint32_t header_bytes;
     uint64_t bytes;
-    uint32_t compressed_bytes, unused;
+    uint32_t compressed_bytes, options_offset;
     uint16_t minor, major;
     uint32_t target, name_offset, name_bytes;
     uint64_t flags, reserved, expanded_bytes;
@@ -49,14 +49,28 @@ static char *expand(const entry *header, const char *data)
     return NULL;
 }
 
+static char *options_of(const entry *header, const char *start)
+{
+    struct {
+        uint32_t offset, bytes;
+    } text;
+    if (!header->options_offset || header->options_offset + sizeof text > header->header_bytes)
+        return NULL;
+    memcpy(&text, start + header->options_offset, sizeof text);
+    return (uint64_t)text.offset + text.bytes <= header->header_bytes
+               ? kp_allocated(strndup(start + text.offset, text.bytes))
+               : NULL;
+}
+
 /* The newest that is not too new, or else the oldest. */
 static int64_t distance(uint32_t target, int sm)
 {
     return (int64_t)target <= sm ? sm - (int64_t)target : target;
 }
 
-char *ptx_from_fatbin(const void *wrapper, int sm)
+char *ptx_from_fatbin(const void *wrapper, int sm, char **options)
 {
+    *options = NULL;
     const container *all = ((const fatbin_wrapper *)wrapper)->data;
     if (all->magic != 0xBA55ED50)
         return NULL;
@@ -73,5 +87,8 @@ char *ptx_from_fatbin(const void *wrapper, int sm)
         }
         next += header.header_bytes + header.bytes;
     }
-    return best_data ? expand(&best, best_data) : NULL;
+    if (!best_data)
+        return NULL;
+    *options = options_of(&best, best_data - best.header_bytes);
+    return expand(&best, best_data);
 }

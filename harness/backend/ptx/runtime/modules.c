@@ -43,12 +43,14 @@ static loaded *load_module(ptx_device *device, const void *fatbin, int sm)
         found = kp_alloc(1, sizeof *found);
         *found = (loaded){fatbin, .next = modules};
         modules = found;
-        char *text = ptx_from_fatbin(fatbin, sm);
+        char *options = NULL;
+        char *text = ptx_from_fatbin(fatbin, sm, &options);
         if (!text)
             kp_set_error(&found->error, KP_EXIT_USAGE,
                          "it was built without PTX, as with -rdc or a -real architecture");
         else if (ptx_module_read(&found->module, text, &found->error))
             ptx_add_variables(device, &found->module);
+        found->module.ptxas_options = options;
         found->programs = kp_alloc(found->module.function_count, sizeof *found->programs);
     }
     return found->error.code ? cannot_read(device, found->error.message) : found;

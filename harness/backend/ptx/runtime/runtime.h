@@ -3,12 +3,13 @@
 #ifndef HARNESS_BACKEND_PTX_RUNTIME_RUNTIME_H
 #define HARNESS_BACKEND_PTX_RUNTIME_RUNTIME_H
 
-#include "harness/backend/ptx/executor/launch.h"
+#include "harness/backend/ptx/costs/meter.h"
 #include "harness/backend/ptx/standin/host.h"
 
 typedef struct {
     ptx_device device;
     ptx_host host;
+    ptx_meter meter;
     kp_error refusal; /* why the last launch that a GPU would refuse was refused */
 } ptx_runtime;
 

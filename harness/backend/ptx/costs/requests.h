@@ -1,0 +1,11 @@
+/* What one memory request of a warp's costs. */
+#ifndef HARNESS_BACKEND_PTX_COSTS_REQUESTS_H
+#define HARNESS_BACKEND_PTX_COSTS_REQUESTS_H
+
+#include "harness/backend/ptx/costs/tally.h"
+#include "harness/backend/ptx/executor/memory.h"
+
+/* For a request whose areas have been found. */
+void ptx_count_request(ptx_tally *tally, const ptx_warp *warp, const ptx_request *request);
+
+#endif

@@ -1,0 +1,18 @@
+/* What one instruction of a program has cost so far. */
+#ifndef HARNESS_BACKEND_PTX_COSTS_TALLY_H
+#define HARNESS_BACKEND_PTX_COSTS_TALLY_H
+
+#include "harness/costs/counts.h"
+
+enum { PTX_RUN_MIDDLE = 16 };
+
+typedef struct {
+    uint64_t of[KP_COUNT_KINDS];
+    /* Of a load or store in shared memory: a bit for each nearby byte that it and its like in the
+     * same basic block access. Its own first byte is bit PTX_RUN_MIDDLE. */
+    uint32_t run;
+    bool in_bulk; /* the copy engine makes its accesses, which the executor cuts into pieces */
+    bool is_free; /* they are to an mbarrier, or to arguments, which a GPU keeps in registers */
+} ptx_tally;
+
+#endif
