@@ -1,12 +1,17 @@
 # Puts a plugin's check and regression gate into a project's own CTest.
 #
-#   kernproof_add_gate(NAME PLUGIN <target or file> [BASELINE <file>] [BACKEND auto|cuda|emu]
-#                      [THRESHOLD <percent>] [ACCEPT <glob>...] [ARGS <selection>...])
+#   kernproof_add_gate(NAME PLUGIN <target or file> [BASELINE <file>] [COSTS <file>]
+#                      [BACKEND auto|cuda|ptx|emu] [THRESHOLD <percent>] [ACCEPT <glob>...]
+#                      [ARGS <selection>...])
 #
 # adds the test NAME.check. With a baseline it also adds the test NAME.gate, and the target
 # NAME_baseline, which records it. Each test holds one slot of the CTest resource `gpus`, so
 # `ctest -j` never puts two on one GPU. A project's own CTEST_RESOURCE_SPEC_FILE is respected; its
 # ids must be CUDA's device numbers.
+#
+# COSTS adds the test NAME.costs, which gates correctness, hazards and costs on ptx against that
+# file, and the target NAME_costs, which records it. PLUGIN must then be a .cu file. Tests on ptx
+# and emu hold no GPU, so a runner without one runs `ctest -LE gpu`.
 #
 #   KERNPROOF_PROGRAM  the program; by default the target of that name, or the one on the PATH
 #   KERNPROOF_GPUS     the device numbers that tests may use; by default all that are visible
@@ -57,7 +62,7 @@ endfunction()
 
 function(_kernproof_add_test name backend)
     set(command ${ARGN} -o ${CMAKE_CURRENT_BINARY_DIR}/${name})
-    if(backend STREQUAL emu)
+    if(backend MATCHES "^(emu|ptx)$")
         add_test(NAME ${name} COMMAND ${command} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
         set_tests_properties(${name} PROPERTIES LABELS kernproof)
         return()
@@ -72,37 +77,49 @@ function(_kernproof_add_test name backend)
     _kernproof_declare_gpus()
 endfunction()
 
-function(kernproof_add_gate name)
-    cmake_parse_arguments(PARSE_ARGV 1 gate "" "PLUGIN;BASELINE;BACKEND;THRESHOLD" "ACCEPT;ARGS")
-    if(NOT gate_PLUGIN OR DEFINED gate_UNPARSED_ARGUMENTS OR gate_KEYWORDS_MISSING_VALUES)
-        message(FATAL_ERROR "kernproof_add_gate(${name}) takes PLUGIN, and optionally BASELINE, "
-                            "BACKEND, THRESHOLD, ACCEPT and ARGS, each with a value")
+# Reads kernproof_add_gate's variables. On ptx nothing is timed, and `check` has the most cases.
+function(_kernproof_add_baseline test target backend baseline)
+    set(mode run)
+    if(backend STREQUAL ptx)
+        set(mode check)
     endif()
-    if(NOT gate_BACKEND)
-        set(gate_BACKEND auto)
-    endif()
-    if(TARGET ${gate_PLUGIN})
-        set(plugin $<TARGET_FILE:${gate_PLUGIN}>)
-    else()
-        get_filename_component(plugin ${gate_PLUGIN} ABSOLUTE)
-    endif()
-    _kernproof_program(program)
-    set(selection --plugin ${plugin} --backend ${gate_BACKEND} ${gate_ARGS})
-    _kernproof_add_test(${name}.check ${gate_BACKEND} ${program} check ${selection})
-    if(NOT gate_BASELINE)
-        return()
-    endif()
-
-    get_filename_component(baseline ${gate_BASELINE} ABSOLUTE)
+    set(command ${program} ${mode} --plugin ${plugin} --backend ${backend} ${gate_ARGS})
+    get_filename_component(baseline ${baseline} ABSOLUTE)
     list(TRANSFORM gate_ACCEPT PREPEND --accept= OUTPUT_VARIABLE rules)
     if(DEFINED gate_THRESHOLD)
         list(APPEND rules --threshold ${gate_THRESHOLD})
     endif()
-    _kernproof_add_test(${name}.gate ${gate_BACKEND} ${program} run ${selection}
-                        --baseline ${baseline} ${rules})
-    set(recorded ${CMAKE_CURRENT_BINARY_DIR}/${name}.baseline)
-    add_custom_target(${name}_baseline
-                      COMMAND ${program} run ${selection} -o ${recorded}
+    _kernproof_add_test(${name}.${test} ${backend} ${command} --baseline ${baseline} ${rules})
+    set(recorded ${CMAKE_CURRENT_BINARY_DIR}/${name}_${target}.out)
+    add_custom_target(${name}_${target}
+                      COMMAND ${command} -o ${recorded}
                       COMMAND ${CMAKE_COMMAND} -E copy ${recorded}/results.json ${baseline}
                       WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} USES_TERMINAL VERBATIM)
+endfunction()
+
+function(kernproof_add_gate name)
+    cmake_parse_arguments(PARSE_ARGV 1 gate "" "PLUGIN;BASELINE;COSTS;BACKEND;THRESHOLD" "ACCEPT;ARGS")
+    if(NOT gate_PLUGIN OR DEFINED gate_UNPARSED_ARGUMENTS OR gate_KEYWORDS_MISSING_VALUES)
+        message(FATAL_ERROR "kernproof_add_gate(${name}) takes PLUGIN, and optionally BASELINE, "
+                            "COSTS, BACKEND, THRESHOLD, ACCEPT and ARGS, each with a value")
+    endif()
+    if(NOT gate_BACKEND)
+        set(gate_BACKEND auto)
+    endif()
+    if(NOT TARGET ${gate_PLUGIN})
+        get_filename_component(plugin ${gate_PLUGIN} ABSOLUTE)
+    elseif(gate_COSTS OR gate_BACKEND STREQUAL ptx)
+        message(FATAL_ERROR "kernproof_add_gate(${name}): ptx needs PLUGIN to be a .cu file")
+    else()
+        set(plugin $<TARGET_FILE:${gate_PLUGIN}>)
+    endif()
+    _kernproof_program(program)
+    _kernproof_add_test(${name}.check ${gate_BACKEND}
+                        ${program} check --plugin ${plugin} --backend ${gate_BACKEND} ${gate_ARGS})
+    if(gate_BASELINE)
+        _kernproof_add_baseline(gate baseline ${gate_BACKEND} ${gate_BASELINE})
+    endif()
+    if(gate_COSTS)
+        _kernproof_add_baseline(costs costs ptx ${gate_COSTS})
+    endif()
 endfunction()

@@ -7,7 +7,10 @@
 #   in .github/ before approving: it runs its own copy of this file.
 # Use an ephemeral GPU runner that holds no credentials and takes one job at a time.
 #
-# To accept an intended slowdown, end a commit's message with a trailer such as
+# The first job needs no GPU: it gates correctness, hazards and costs. Without a GPU runner, delete
+# the second.
+#
+# To accept an intended slowdown or cost, end a commit's message with a trailer such as
 #   Kernproof-Accept: sh_forward/mine
 name: kernproof
 
@@ -27,10 +30,15 @@ env:
   OPS: sh_forward
 
 jobs:
-  accuracy:
+  hosted:
     runs-on: ubuntu-latest
+    container: nvidia/cuda:13.0.0-devel-ubuntu24.04 # for nvcc
     timeout-minutes: 30
     steps:
+      - name: Install git
+        run: |
+          apt-get update -qq && apt-get install -qq -y git
+          git config --global --add safe.directory '*'
       - uses: actions/checkout@v4
         with:
           ref: ${{ github.event.pull_request.head.sha }}
@@ -39,17 +47,17 @@ jobs:
           persist-credentials: false
       - name: Build kernproof
         run: |
-          "$KERNPROOF/scripts/run" --help >/dev/null
+          KP_CUDA=OFF "$KERNPROOF/scripts/run" --help >/dev/null
           echo "$PWD/$KERNPROOF/build" >>"$GITHUB_PATH"
-      - name: Gate accuracy on the emulator
+      - name: Gate correctness, hazards and costs on the CPU
         run: |
-          "$KERNPROOF/examples/ci/gate" "$TARGET" check --backend emu --plugin "$PLUGIN" --op "$OPS"
+          "$KERNPROOF/examples/ci/gate" "$TARGET" check --backend ptx --plugin "$PLUGIN" --op "$OPS"
       - name: Write the summary
         if: ${{ !cancelled() && hashFiles('gate-out/summary.md') != '' }}
         run: cat gate-out/summary.md >>"$GITHUB_STEP_SUMMARY"
 
   speed:
-    needs: accuracy
+    needs: hosted
     runs-on: [self-hosted, linux, gpu]
     # A fork's job waits here until a maintainer approves it.
     environment: ${{ github.event.pull_request.head.repo.full_name == github.repository && 'gpu' || 'gpu-for-forks' }}

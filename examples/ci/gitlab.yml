@@ -6,10 +6,14 @@
 # what it changes in the CI files first. Lock the GPU runner to this project, give it no credentials,
 # and mark every secret variable as protected, which keeps it from a fork's merge request.
 #
-# To accept an intended slowdown, end a commit's message with a trailer such as
+# The job `hosted` needs no GPU: it gates correctness, hazards and costs. Without a GPU runner,
+# delete the job `speed`.
+#
+# To accept an intended slowdown or cost, end a commit's message with a trailer such as
 #   Kernproof-Accept: sh_forward/mine
 
 .kernproof:
+  image: nvidia/cuda:13.0.0-devel-ubuntu24.04
   variables:
     KERNPROOF: third_party/kernproof
     PLUGIN: kernels/mine.cu
@@ -34,17 +38,15 @@
     reports:
       junit: gate-out/junit.xml
 
-accuracy:
+hosted:
   extends: .kernproof
-  image: debian:12
-  variables: {MODE: check, BACKEND: emu}
+  variables: {MODE: check, BACKEND: ptx, KP_CUDA: "OFF"}
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
 
 speed:
   extends: .kernproof
-  needs: [accuracy]
-  image: nvidia/cuda:13.0.0-devel-ubuntu24.04
+  needs: [hosted]
   tags: [gpu]
   resource_group: gpu
   variables: {MODE: run, BACKEND: cuda}
