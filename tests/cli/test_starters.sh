@@ -30,6 +30,9 @@ for op in "${ops[@]}"; do
     done < <(jq -r ".operations[] | select(.name == \"$op\").tensors[] | .name + \" \" + .help" list.json)
 done
 
+# A tensor with a type of its own is not cast to that of the others.
+[ ! -e my_quantize.cu ] || has my_quantize.cu "values = args.values; /* out, args.out_dtype"
+
 # The skeletons compile, here as one plugin. They run, and fail, as they write nothing.
 cat my_*.cu >skeletons.cu
 exits 1 kernproof run --backend emu --plugin skeletons.cu --variant 'my_*'
