@@ -31,8 +31,7 @@ static_assert(sizeof(sum_shared) <= 64 << 10, "the most that sm_75 gives a block
 
 /* A warp takes a row of patches, two at a time. Outside the image the gradient is zero. */
 template <bool Whole>
-__device__ __forceinline__ void load_gradient(const region_block &block, const void *grad_image,
-                                              patch_gradient *gradients)
+__device__ __forceinline__ void load_gradient(const region_block &block, patch_gradient *gradients)
 {
     constexpr int STEPS = REGION / (2 * PATCH);
     const splat_scene &scene = block.scene;
@@ -43,8 +42,9 @@ __device__ __forceinline__ void load_gradient(const region_block &block, const v
     const int channels = Whole ? GROUP : scene.channels - block.group * GROUP;
     float values[STEPS][GROUP];
     with_storage(scene.dtype, [&](auto type) {
-        const auto *from = static_cast<const typename decltype(type)::type *>(grad_image) +
-                           (int64_t{row} * scene.x.size + column) * stride + block.group * GROUP;
+        const auto *from =
+            static_cast<const typename decltype(type)::type *>(block.layer.gradient) +
+            (int64_t{row} * scene.x.size + column) * stride + block.group * GROUP;
 #pragma unroll
         for (int step = 0; step < STEPS; step++, from += 8 * stride)
 #pragma unroll
@@ -132,7 +132,7 @@ __device__ __forceinline__ void flush_sums(axis_moments sums, float t_by_v, axis
                   kp_pack<float, 4>{{sums.vv, sums.color[0], sums.color[1], sums.color[2]}});
 }
 
-template <bool Slow>
+template <bool Slow, bool Layered>
 __device__ __forceinline__ void sum_items(const sum_shared &shared, item_share share,
                                           axis_moments *totals)
 {
@@ -177,7 +177,7 @@ __device__ __forceinline__ void sum_items(const sum_shared &shared, item_share s
             rows[j] = reinterpret_cast<const kp_pack<float, PATCH> *>(
                 reinterpret_cast<const char *>(&shared.gradients[patch]) + row_offsets[j]);
         float dots[PATCH][PATCH];
-        add_colors(weights, divided, rows, 2 * PATCH, dots, &sums);
+        add_colors<Layered>(weights, divided, rows, 2 * PATCH, dots, &sums);
         if (Slow)
             add_moments_in_t(weights, dots, &sums);
         else
@@ -187,20 +187,21 @@ __device__ __forceinline__ void sum_items(const sum_shared &shared, item_share s
         flush_sums<Slow>(sums, shape.t_by_v, totals + __float_as_uint(color.at[0]));
 }
 
+template <typename Canvas>
 __global__ void __launch_bounds__(REGION_THREADS, REGION_BLOCKS)
-    sum_regions(const __grid_constant__ splat_scene scene, const __grid_constant__ region_bins bins,
-                const void *grad_image)
+    sum_regions(const __grid_constant__ Canvas canvas, const __grid_constant__ region_bins bins)
 {
     kp_chain_release();
     KP_SHARED_DYNAMIC(shared, sum_shared);
-    region_block block(scene, bins);
-    if (!block.find_region())
+    const region_block block(canvas, bins, own_region(bins));
+    if (block.is_idle())
         return;
+
     const int2 list = block.gather_runs(&shared->runs, [&] {
         if (block.is_whole())
-            load_gradient<true>(block, grad_image, shared->gradients);
+            load_gradient<true>(block, shared->gradients);
         else
-            load_gradient<false>(block, grad_image, shared->gradients);
+            load_gradient<false>(block, shared->gradients);
     });
     axis_moments *totals = reinterpret_cast<axis_moments *>(bins.zeros);
     for (int first = list.x; first < list.y; first += BATCH) {
@@ -214,47 +215,35 @@ __global__ void __launch_bounds__(REGION_THREADS, REGION_BLOCKS)
         const item_share share = share_items(*shared, (count + 31) / 32);
         __syncwarp();
         if (slow)
-            sum_items<true>(*shared, share, totals);
+            sum_items<true, Canvas::LAYERED>(*shared, share, totals);
         else
-            sum_items<false>(*shared, share, totals);
+            sum_items<false, Canvas::LAYERED>(*shared, share, totals);
     }
 }
 
-inline region_bins backward_bins(const splat_scene &scene, const kp_context *context,
-                                 workspace_cursor *cursor)
+inline region_bins backward_bins(const splat_scene &scene, int2 canvas_size,
+                                 const kp_device *device, workspace_cursor *cursor)
 {
-    region_bins bins = size_bins(scene, context->device);
+    region_bins bins = size_bins(scene, canvas_size, device);
     place_bins(scene, int64_t{scene.n} * scene.groups * int64_t{sizeof(axis_moments)}, &bins,
                cursor);
     bins.cost_by_area = true;
     return bins;
 }
 
-inline size_t backward_workspace(const kp_splat_args *args, const kp_context *context)
+/* Continues the chain that binning started. `Map` is as gradient_map. */
+template <typename Map, typename Canvas>
+kp_status sum_canvas(const Canvas &canvas, const region_bins &bins, const kp_splat_args *args,
+                     const kp_context *context)
 {
-    workspace_cursor cursor = {};
-    backward_bins(patch_scene(args), context, &cursor);
-    return cursor.used;
-}
-
-inline kp_status launch_backward(const kp_splat_args *args, const kp_context *context)
-{
-    const splat_scene scene = patch_scene(args);
-    workspace_cursor cursor = {context->workspace, 0};
-    region_bins bins = backward_bins(scene, context, &cursor);
-    /* As much of the gradient as the first wave of blocks reads. */
-    const int64_t pixels =
-        std::min(args->height * args->width, int64_t{bins.extra_jobs} * REGION * REGION);
-    bins.prefetched = static_cast<const char *>(args->grad_image);
-    bins.prefetched_bytes =
-        static_cast<int>(pixels * scene.channels * (scene.dtype == KP_F32 ? 4 : 2));
-    KP_TRY(launch_binning(scene, bins, context));
-    KP_TRY(kp_launch_chained(sum_regions, {bins.regions + bins.extra_jobs, scene.groups},
-                             REGION_THREADS, sizeof(sum_shared), context, scene, bins,
-                             args->grad_image));
+    const splat_scene &scene = canvas.scene();
+    KP_TRY(kp_launch_chained(sum_regions<Canvas>, {bins.regions + bins.extra_jobs, scene.groups},
+                             REGION_THREADS, sizeof(sum_shared), context, canvas, bins));
+    const int64_t blocks = kp_ceil_div(scene.n, FINISH_THREADS);
+    const size_t rows = sizeof(float) * FINISH_THREADS * std::max(scene.channels, 3);
     return kp_launch_chained(
-        finish_moments, kp_ceil_div(scene.n, FINISH_THREADS), FINISH_THREADS,
-        finish_shared_bytes(scene, context->device), context, scene,
+        finish_moments<Map>, blocks, FINISH_THREADS,
+        spreading_shared_bytes(blocks, rows, context->device), context, image_layer(args),
         reinterpret_cast<const axis_moments *>(bins.zeros),
         gradient_tensors{args->grad_sigmas, args->grad_coords, args->grad_colors});
 }

@@ -14,28 +14,8 @@
 namespace
 {
 
-/* In pixels, so that the reciprocal is not flushed to zero. */
-constexpr float MOST_SIGMA = 0x1p124F;
 /* Cells for each lane, past which the whole warp takes a box. */
 constexpr int LARGE_BOX = 24;
-
-/* Whether the window's edge may pass through a patch that the ellipse touches. */
-__device__ inline bool window_may_cut(const splat_scene &scene, image_axis axis, float sigma)
-{
-    return (scene.reach + 0.01F) * sigma + PATCH >= scene.dmax * axis.scale;
-}
-
-/* It also sets the part of the shape that lies beside the colour. */
-__device__ inline record_shape shape_for(const splat_scene &scene, const gaussian &g,
-                                         record_color *color)
-{
-    const float sx = fminf(scene.x.sigma_in_pixels(g.sx), MOST_SIGMA);
-    const float sy = fminf(scene.y.sigma_in_pixels(g.sy), MOST_SIGMA);
-    const float stretch = rsqrtf(fmaf(-g.rho, g.rho, 1));
-    const bool cut = window_may_cut(scene, scene.x, sx) || window_may_cut(scene, scene.y, sy);
-    color->v_by_y = (cut ? -PER_SIGMA : PER_SIGMA) * kp_fast_reciprocal(sy);
-    return {g.x, g.y, PER_SIGMA * stretch * kp_fast_reciprocal(sx), -g.rho * stretch};
-}
 
 /* `visit(cell)` for this lane's share of a box. */
 template <typename Visit>
@@ -53,7 +33,9 @@ __device__ __forceinline__ void visit_box(pixel_box box, int pitch, lane_grid la
 }
 
 /* One block's Gaussians. It takes them in rounds, of as many as its threads can share. */
+template <typename Canvas>
 struct gaussian_chunk {
+    const Canvas &canvas;
     const splat_scene &scene;
     const region_bins &bins;
     int number;
@@ -62,9 +44,9 @@ struct gaussian_chunk {
     int shift = REGION_SHIFT; /* a cell is 2^shift pixels wide */
     pixel_box own_box = {};
 
-    __device__ gaussian_chunk(const splat_scene &whole, const region_bins &layout, int chunk)
-        : scene(whole), bins(layout), number(chunk), first(chunk * layout.chunk_size),
-          count(min(layout.chunk_size, whole.n - first)),
+    __device__ gaussian_chunk(const Canvas &whole, const region_bins &layout, int chunk)
+        : canvas(whole), scene(whole.scene()), bins(layout), number(chunk),
+          first(chunk * layout.chunk_size), count(min(layout.chunk_size, scene.n - first)),
           own(static_cast<int>(threadIdx.x >> layout.lanes.shift()))
     {
     }
@@ -83,7 +65,7 @@ struct gaussian_chunk {
     }
     __device__ pixel_box box_for(int local, const gaussian &g) const
     {
-        return local < count ? loose_box_of(scene, g) : pixel_box{0, 0, -1, -1};
+        return local < count ? canvas.box_of(g) : pixel_box{0, 0, -1, -1};
     }
 
     /* `visit(cell, local)` for each cell of the warp's boxes. */
@@ -107,14 +89,14 @@ struct gaussian_chunk {
     }
 
     /* `color` is that of the first group. */
-    __device__ void write_records(int index, const gaussian &g, record_color color) const
+    __device__ void write_records(int index, const gaussian &g, float *color) const
     {
-        const record_shape shape = shape_for(scene, g, &color);
+        const record_form form = canvas.form_of(g);
 #pragma unroll 1
         for (int group = 0; group < scene.groups; group++) {
             if (group > 0)
-                load_group<GROUP>(scene, scene.colors, index, group, color.at);
-            bins.records[group * scene.n + index] = {shape, color};
+                load_group<GROUP>(scene, scene.colors, index, group, color);
+            bins.records[group * scene.n + index] = form.with(color);
         }
     }
 
@@ -131,8 +113,8 @@ struct gaussian_chunk {
         for (int round = 0; round < count; round += round_size()) {
             const int local = round + own;
             const gaussian g = next;
-            record_color color;
-            load_group<GROUP>(scene, scene.colors, index_of(local), 0, color.at);
+            float color[GROUP];
+            load_group<GROUP>(scene, scene.colors, index_of(local), 0, color);
             if (round + round_size() < count)
                 next = gaussian(scene, index_of(local + round_size()));
             const pixel_box box = box_for(local, g);
@@ -182,42 +164,38 @@ __device__ inline int scan_counts(const region_bins &bins, int *counts, int *war
 }
 
 /* Filling has moved each cell's counter to its end, which is the start of the next. */
-__device__ inline void write_runs(const gaussian_chunk &chunk, const int *ends)
+__device__ inline void write_runs(const region_bins &bins, int chunk, int shift, const int *ends)
 {
-    const region_bins &bins = chunk.bins;
 #pragma unroll 1
     for (int region = static_cast<int>(threadIdx.x); region < bins.regions;
          region += bins.threads) {
         int cell = region;
-        if (const int coarser = chunk.shift - REGION_SHIFT; coarser > 0) {
+        if (const int coarser = shift - REGION_SHIFT; coarser > 0) {
             const int2 position = bins.position_of(region);
             cell = (position.y >> coarser) * bins.columns + (position.x >> coarser);
         }
         const int start = cell > 0 ? ends[cell - 1] : 0;
-        bins.runs[chunk.number * bins.regions + region] =
-            make_int2(chunk.number * bins.capacity + start, ends[cell] - start);
+        bins.runs[chunk * bins.regions + region] =
+            make_int2(chunk * bins.capacity + start, ends[cell] - start);
     }
 }
 
-__device__ inline void zero_and_prefetch(const gaussian_chunk &chunk)
+__device__ inline void write_zeros(const region_bins &bins, int chunk)
 {
-    const region_bins &bins = chunk.bins;
-    const int thread = chunk.number * bins.threads + static_cast<int>(threadIdx.x);
+    const int thread = chunk * bins.threads + static_cast<int>(threadIdx.x);
     const int threads = bins.chunks * bins.threads;
 #pragma unroll 1
     for (int i = thread; i < bins.zero_count; i += threads)
         bins.zeros[i] = make_uint4(0, 0, 0, 0);
-#pragma unroll 1
-    for (int i = thread; i * KP_PREFETCH_BYTES < bins.prefetched_bytes; i += threads)
-        kp_prefetch(bins.prefetched + i * KP_PREFETCH_BYTES);
 }
 
 /* Entries go by way of shared memory, so that their stores are coalesced. */
-__device__ inline void bin_chunk(gaussian_chunk chunk, int *counts, int *warp_sums)
+template <typename Canvas>
+__device__ inline void bin_chunk(gaussian_chunk<Canvas> chunk, int *counts, int *warp_sums)
 {
     const region_bins &bins = chunk.bins;
     chunk.count_and_record(counts, [&] {
-        zero_and_prefetch(chunk);
+        write_zeros(bins, chunk.number);
         clear_counts(bins, counts);
     });
     int total = 0;
@@ -231,33 +209,34 @@ __device__ inline void bin_chunk(gaussian_chunk chunk, int *counts, int *warp_su
     chunk.visit_pairs([=](int cell, int local) {
         sorted[atomicAdd(&counts[cell], 1)] = static_cast<local_entry>(local);
     });
-    write_runs(chunk, counts);
+    write_runs(bins, chunk.number, chunk.shift, counts);
     int *entries = bins.entries + chunk.number * bins.capacity;
 #pragma unroll 1
     for (int entry = static_cast<int>(threadIdx.x); entry < total; entry += bins.threads)
         entries[entry] = chunk.first + sorted[entry];
 }
 
+template <typename Canvas>
 __global__ void __launch_bounds__(MAX_BIN_THREADS, 1)
-    bin_gaussians(const __grid_constant__ splat_scene scene,
-                  const __grid_constant__ region_bins bins)
+    bin_gaussians(const __grid_constant__ Canvas canvas, const __grid_constant__ region_bins bins)
 {
     kp_chain_release();
     KP_SHARED(shared, schedule_shared);
     KP_SHARED_DYNAMIC(counts, int);
     static_assert(sizeof shared <= STATIC_SHARED);
     if (blockIdx.x == 0)
-        write_jobs(scene, bins, counts, &shared);
+        write_jobs(canvas, bins, counts, &shared);
     else
-        bin_chunk({scene, bins, static_cast<int>(blockIdx.x) - 1}, counts, shared.warp_sums[0]);
+        bin_chunk<Canvas>({canvas, bins, static_cast<int>(blockIdx.x) - 1}, counts,
+                          shared.warp_sums[0]);
 }
 
 /* Starts a chain. */
-inline kp_status launch_binning(const splat_scene &scene, const region_bins &bins,
-                                const kp_context *context)
+template <typename Canvas>
+kp_status launch_binning(const Canvas &canvas, const region_bins &bins, const kp_context *context)
 {
-    return kp_launch(bin_gaussians, 1 + bins.chunks, bins.threads, bins.shared_bytes(), context,
-                     scene, bins);
+    return kp_launch(bin_gaussians<Canvas>, 1 + bins.chunks, bins.threads, bins.shared_bytes(),
+                     context, canvas, bins);
 }
 
 } // namespace

@@ -2,9 +2,9 @@
 #ifndef VARIANTS_SPLAT_PATCHES_FINISH_H
 #define VARIANTS_SPLAT_PATCHES_FINISH_H
 
-#include "kernproof/device/approximate.h"
 #include "kernproof/device/chain.h"
 #include "variants/splat/common/gradients.h"
+#include "variants/splat/patches/canvas.h"
 #include "variants/splat/patches/moments.h"
 
 namespace
@@ -16,15 +16,24 @@ constexpr int FINISH_THREADS = 128;
  * they come. An invalid Gaussian has sums of zero, and gets factors that keep them so. */
 struct gradient_map {
     float stretch = 0, t_by_v = 0, per_sx = 0, per_sy = 0;
+    float gain = 1; /* of all the sums */
 
-    __device__ gradient_map(const splat_scene &scene, const gaussian &g)
+    __device__ gradient_map(const canvas_layer &image, int64_t index)
     {
+        const splat_scene &scene = image.scene;
+        const gaussian g(scene, index);
         if (!g.valid())
             return;
         stretch = rsqrtf(fmaf(-g.rho, g.rho, 1));
         t_by_v = -g.rho * stretch;
         per_sx = scene.x.scale * kp_fast_reciprocal(scene.x.sigma_in_pixels(g.sx));
         per_sy = scene.y.scale * kp_fast_reciprocal(scene.y.sigma_in_pixels(g.sy));
+    }
+
+    /* Whole warps call it. The second argument is the sum of the terms themselves. */
+    __device__ axis_moments in_t(const axis_moments &kept, float) const
+    {
+        return kept.sheared(shear_to_t(t_by_v));
     }
 
     __device__ void by_sigmas(const axis_moments &sums, float *to) const
@@ -57,18 +66,21 @@ __device__ __forceinline__ void store_rows(const float *rows, int count, int wid
 }
 
 /* A thread for each Gaussian. */
+template <typename Map>
 __global__ void __launch_bounds__(FINISH_THREADS)
-    finish_moments(const __grid_constant__ splat_scene scene, const axis_moments *totals,
+    finish_moments(const __grid_constant__ canvas_layer image, const axis_moments *totals,
                    gradient_tensors out)
 {
+    const splat_scene &scene = image.scene;
     KP_SHARED_DYNAMIC(all_rows, float);
     float *rows = all_rows + warp_index() * 32 * max(scene.channels, 3);
     const int64_t first = kp_thread_index() - kp_lane();
     const int count = static_cast<int>(min(scene.n - first, int64_t{32}));
     const int64_t index = min(kp_thread_index(), int64_t{scene.n - 1});
-    const gradient_map map(scene, gaussian(scene, index));
+    const Map map(image, index);
 
     axis_moments all = {};
+    float zeroth = 0;
 #pragma unroll 1
     for (int group = 0; group < scene.groups; group++) {
         float color[GROUP];
@@ -81,28 +93,19 @@ __global__ void __launch_bounds__(FINISH_THREADS)
                fmaf(sums.uu, divisor, all.uu), fmaf(sums.uv, divisor, all.uv),
                fmaf(sums.vv, divisor, all.vv), {}};
 #pragma unroll
-        for (int c = 0; c < GROUP; c++)
+        for (int c = 0; c < GROUP; c++) {
+            zeroth = fmaf(color[c], sums.color[c], zeroth);
             if (group * GROUP + c < scene.channels)
-                rows[kp_lane() * scene.channels + group * GROUP + c] = sums.color[c];
+                rows[kp_lane() * scene.channels + group * GROUP + c] = sums.color[c] * map.gain;
+        }
     }
     store_rows(rows, count, scene.channels, out.colors + first * scene.channels);
 
-    all = all.sheared(shear_to_t(map.t_by_v));
+    all = map.in_t(all, zeroth);
     map.by_sigmas(all, rows + 3 * kp_lane());
     store_rows(rows, count, 3, out.sigmas + 3 * first);
     map.by_centre(all, rows + 2 * kp_lane());
     store_rows(rows, count, 2, out.coords + 2 * first);
-}
-
-/* A chained launch packs its blocks onto the multiprocessors that are free first. Asking for more
- * shared memory than is needed spreads a small grid over half of them or more. */
-inline size_t finish_shared_bytes(const splat_scene &scene, const kp_device *device)
-{
-    const int64_t blocks = kp_ceil_div(scene.n + 1, FINISH_THREADS);
-    const int64_t spreading =
-        device->shared_bytes / (2 * kp_ceil_div(blocks, device->multiprocessors) + 1);
-    const int64_t needed = FINISH_THREADS * std::max(scene.channels, 3) * int64_t{sizeof(float)};
-    return std::clamp(spreading, needed, int64_t{48 << 10});
 }
 
 } // namespace

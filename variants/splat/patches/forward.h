@@ -26,7 +26,7 @@ struct alignas(16) patch_row {
 struct draw_shared {
     staged_batch<1> batch;
     patch_row pixels[REGION_WARPS][32]; /* in the image's order */
-    unsigned lists[PATCHES][WORDS + 1]; /* the last is read, but not used */
+    unsigned lists[PATCHES][WORDS + 1]; /* each ends in a zero, which is read but not used */
     run_table runs;
 };
 
@@ -34,11 +34,6 @@ struct draw_shared {
 struct alignas(16) split_region {
     kp_pack<float, 4> sums[ROW_VALUES / 4][REGION_THREADS];
     int arrived[REGION_WARPS];
-};
-
-struct image_target {
-    void *image;
-    bool accumulate;
 };
 
 __device__ __forceinline__ int own_patch()
@@ -98,15 +93,17 @@ __device__ __forceinline__ void draw_items(const draw_shared &shared, int patch,
     const float y = in_register(static_cast<float>(row));
     const unsigned *word = &shared.lists[patch][share.word];
     int base = shared.batch.place_of(32 * share.word);
+    int next = base + take_top_bit(&share.bits);
 #pragma unroll 1
     for (int left = share.count; left > 0; left--) {
-        const int place = base + take_top_bit(&share.bits);
+        const int place = next;
         const record_shape shape = shared.batch.shapes[place];
         const record_color color = shared.batch.colors[place];
         if (share.bits == 0) {
             share.bits = *++word;
             base += shared.batch.PITCH;
         }
+        next = base + take_top_bit(&share.bits);
         patch_weights weights;
         weights.evaluate<Windowed>(shape, color.v_by_y, x - shape.x, y - shape.y, order,
                                    window_on(shared.batch.windows[place], patch));
@@ -114,7 +111,7 @@ __device__ __forceinline__ void draw_items(const draw_shared &shared, int patch,
         for (int j = 0; j < PATCH; j++)
 #pragma unroll
             for (int i = 0; i < ROW_VALUES; i++)
-                sums[j].at[i] = fmaf(weights.at[j][i / GROUP], color.at[i % GROUP], sums[j].at[i]);
+                sums[j].at[i] = fmaf(color.at[i % GROUP], weights.at[j][i / GROUP], sums[j].at[i]);
     }
 }
 
@@ -198,13 +195,12 @@ __device__ __forceinline__ void visit_pixels(const region_block &block, T *image
     }
 }
 
-__device__ __forceinline__ void store_pixels(const region_block &block, image_target target,
-                                             float *values)
+__device__ __forceinline__ void store_pixels(const region_block &block, float *values)
 {
     with_storage(block.scene.dtype, [&](auto type) {
         using T = typename decltype(type)::type;
-        T *image = static_cast<T *>(target.image);
-        if (target.accumulate)
+        T *image = static_cast<T *>(block.layer.image);
+        if (block.layer.accumulate)
             visit_pixels<false>(block, image, values,
                                 [](T &old, float &value) { value += kp_widen(old); });
         const auto store = [](T &to, float &value) { to = kp_narrow<T>(value); };
@@ -226,13 +222,14 @@ __device__ __forceinline__ void clear_shared(draw_shared *shared)
     }
 }
 
+template <typename Canvas>
 __global__ void __launch_bounds__(REGION_THREADS, REGION_BLOCKS)
-    draw_regions(const __grid_constant__ splat_scene scene,
-                 const __grid_constant__ region_bins bins, image_target target)
+    draw_regions(const __grid_constant__ Canvas canvas, const __grid_constant__ region_bins bins)
 {
+    kp_chain_release();
     KP_SHARED_DYNAMIC(shared, draw_shared);
-    region_block block(scene, bins);
-    if (!block.find_region())
+    const region_block block(canvas, bins, own_region(bins));
+    if (block.is_idle())
         return;
 
     const int2 list = block.gather_runs(&shared->runs, [&] { clear_shared(shared); });
@@ -240,50 +237,45 @@ __global__ void __launch_bounds__(REGION_THREADS, REGION_BLOCKS)
         if (first > list.x)
             __syncthreads();
         const int count = min(list.y - first, BATCH);
+        const int words = (count + 31) / 32;
         const unsigned lane = thread_number() % 32;
+        if (const unsigned patch = thread_number(); patch < PATCHES)
+            shared->lists[patch][words] = 0;
         const bool windowed = block.stage(
             shared->runs, first, count, &shared->batch, [&](unsigned slot, staged_gaussian *g) {
                 shared->lists[slot % 32][slot / 32] = transpose_bits(g->mask.x, lane);
                 shared->lists[32 + slot % 32][slot / 32] = transpose_bits(g->mask.y, lane);
                 return false;
             });
-        draw_batch(shared, (count + 31) / 32, windowed);
+        draw_batch(shared, words, windowed);
     }
 
     const region_job job = bins.jobs[blockIdx.x];
     split_region *splits = reinterpret_cast<split_region *>(bins.zeros);
-    if (job.parts > 1 &&
-        !join_parts(&splits[job.split * scene.groups + block.group], job.parts, own_row(shared)))
+    if (job.parts > 1 && !join_parts(&splits[job.split * block.scene.groups + block.group],
+                                     job.parts, own_row(shared)))
         return;
     __syncwarp();
-    store_pixels(block, target, reinterpret_cast<float *>(shared->pixels[warp_index()]));
+    store_pixels(block, reinterpret_cast<float *>(shared->pixels[warp_index()]));
 }
 
-inline region_bins forward_bins(const splat_scene &scene, const kp_context *context,
+inline region_bins forward_bins(const splat_scene &scene, int2 canvas_size, const kp_device *device,
                                 workspace_cursor *cursor)
 {
-    region_bins bins = size_bins(scene, context->device);
+    region_bins bins = size_bins(scene, canvas_size, device);
     const int64_t splits = std::min(bins.regions, bins.extra_jobs / 2);
     place_bins(scene, splits * scene.groups * int64_t{sizeof(split_region)}, &bins, cursor);
     return bins;
 }
 
-inline size_t forward_workspace(const kp_splat_args *args, const kp_context *context)
+/* Starts a chain. */
+template <typename Canvas>
+kp_status draw_canvas(const Canvas &canvas, const region_bins &bins, const kp_context *context)
 {
-    workspace_cursor cursor = {};
-    forward_bins(patch_scene(args), context, &cursor);
-    return cursor.used;
-}
-
-inline kp_status launch_forward(const kp_splat_args *args, const kp_context *context)
-{
-    const splat_scene scene = patch_scene(args);
-    workspace_cursor cursor = {context->workspace, 0};
-    const region_bins bins = forward_bins(scene, context, &cursor);
-    KP_TRY(launch_binning(scene, bins, context));
-    return kp_launch_chained(draw_regions, {bins.regions + bins.extra_jobs, scene.groups},
-                             REGION_THREADS, sizeof(draw_shared), context, scene, bins,
-                             image_target{args->image, args->accumulate != 0});
+    KP_TRY(launch_binning(canvas, bins, context));
+    return kp_launch_chained(draw_regions<Canvas>,
+                             {bins.regions + bins.extra_jobs, canvas.scene().groups},
+                             REGION_THREADS, sizeof(draw_shared), context, canvas, bins);
 }
 
 } // namespace

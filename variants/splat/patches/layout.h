@@ -31,13 +31,33 @@ struct alignas(16) record_shape {
 };
 
 struct alignas(16) record_color {
-    float v_by_y; /* negated in global memory if the window may cut a patch that is touched */
+    float v_by_y;
     float at[GROUP];
 };
 
 struct alignas(16) patch_record {
     record_shape shape;
     record_color color;
+};
+
+/* In global memory, the sign of a record's u_by_x is bit 1 of its mark, and that of v_by_y bit 0.
+ */
+constexpr int PLAIN_MARK = 0;
+constexpr int CUT_MARK =
+    1; /* the window may cut a patch that it touches; level l > 0 has CUT_MARK + l */
+
+/* A record but for its colour. */
+struct record_form {
+    record_shape shape;
+    float v_by_y;
+    float gain; /* of the colour */
+    int mark;
+
+    __device__ patch_record with(const float *color) const
+    {
+        return {{shape.x, shape.y, mark & 2 ? -shape.u_by_x : shape.u_by_x, shape.t_by_v},
+                {mark & 1 ? -v_by_y : v_by_y, {color[0] * gain, color[1] * gain, color[2] * gain}}};
+    }
 };
 
 /* A block's work: one of the equal parts of a region's list. */
@@ -75,17 +95,21 @@ struct region_bins {
     int extra_jobs;
     bool cost_by_area; /* a region's time follows the area that boxes cover, not their number */
 
-    /* For the pass's own use, binning also zeroes some memory, and prefetches some. */
+    /* For the pass's own use, binning also zeroes some memory. */
     uint4 *zeros;
     int zero_count;
-    const char *prefetched;
-    int prefetched_bytes;
 
     /* A region's column and row. There are few enough regions for fp32 to divide them exactly. */
     __device__ int2 position_of(int region) const
     {
         const int row = __float2int_rd((static_cast<float>(region) + 0.5F) * per_column);
         return make_int2(region - row * columns, row);
+    }
+
+    __device__ int2 corner_of(int region) const
+    {
+        const int2 position = position_of(region);
+        return make_int2(position.x * REGION, position.y * REGION);
     }
 
     /* A counter for each region, and then a chunk's entries. */
@@ -104,14 +128,14 @@ inline splat_scene patch_scene(const kp_splat_args *args)
 
 /* A multiprocessor bins one chunk, or two in a large scene, and one of them writes the jobs
  * instead. A region's block has a thread for each chunk. */
-inline region_bins size_bins(const splat_scene &scene, const kp_device *device)
+inline region_bins size_bins(const splat_scene &scene, int2 canvas_size, const kp_device *device)
 {
     const auto ceil_div = [](int count, int step) {
         return static_cast<int>(kp_ceil_div(count, step));
     };
     region_bins bins = {};
-    bins.columns = ceil_div(scene.x.size, REGION);
-    bins.rows = ceil_div(scene.y.size, REGION);
+    bins.columns = ceil_div(canvas_size.x, REGION);
+    bins.rows = ceil_div(canvas_size.y, REGION);
     bins.regions = bins.columns * bins.rows;
     bins.per_column = 1 / static_cast<float>(std::max(bins.columns, 1));
 
@@ -147,16 +171,24 @@ inline void place_bins(const splat_scene &scene, int64_t zero_bytes, region_bins
 }
 
 /* The first limits also keep a chunk's count of pairs within 31 bits. */
-inline const char *patches_refuse(const kp_splat_args *args, const kp_context *context)
+inline const char *canvas_refuses(const kp_splat_args *args, int2 size, const kp_device *device)
 {
     constexpr int LIMIT = 46000;
     const char *const reason = "shared memory does not hold a chunk's lists, and a counter for "
                                "every 32 x 32 pixels";
     if (args->n > int64_t{LIMIT} * REGION_THREADS ||
-        kp_ceil_div(args->width, REGION) * kp_ceil_div(args->height, REGION) > LIMIT)
+        kp_ceil_div(size.x, REGION) * kp_ceil_div(size.y, REGION) > LIMIT)
         return reason;
-    const region_bins bins = size_bins(patch_scene(args), context->device);
+    const region_bins bins = size_bins(patch_scene(args), size, device);
     return bins.chunk_size > LIMIT || bins.capacity < 2 * bins.chunk_size ? reason : nullptr;
+}
+
+/* A chained launch packs its blocks onto the multiprocessors that are free first. Asking for more
+ * shared memory than is needed spreads a small grid over half of them or more. */
+inline size_t spreading_shared_bytes(int64_t blocks, size_t needed, const kp_device *device)
+{
+    const int64_t each = 2 * kp_ceil_div(blocks, device->multiprocessors) + 1;
+    return std::clamp<size_t>(device->shared_bytes / each, needed, 48 << 10);
 }
 
 } // namespace

@@ -47,11 +47,16 @@ __device__ inline float divisor_of(const float *color)
 }
 
 /* Adds to the colour's gradient, and gives each pixel's dot product of colour and gradient.
- * `rows[j]` is the lane's row j of the first channel, and channels lie `pitch` rows apart. */
+ * `rows[j]` is the lane's row j of the first channel, and channels lie `pitch` rows apart. On a
+ * coarse level one pixel of the gradient is a hundred terms, so a patch is summed apart, which
+ * rounds less. */
+template <bool Apart>
 __device__ __forceinline__ void add_colors(const patch_weights &weights, const float *color,
                                            const kp_pack<float, PATCH> *const *rows, int pitch,
                                            float (*dots)[PATCH], axis_moments *sums)
 {
+    float apart[GROUP] = {};
+    float *totals = Apart ? apart : sums->color;
 #pragma unroll
     for (int j = 0; j < PATCH; j++) {
         kp_pack<float, PATCH> grad[GROUP];
@@ -62,11 +67,15 @@ __device__ __forceinline__ void add_colors(const patch_weights &weights, const f
         for (int i = 0; i < PATCH; i++) {
 #pragma unroll
             for (int c = 0; c < GROUP; c++)
-                sums->color[c] = fmaf(weights.at[j][i], grad[c].at[i], sums->color[c]);
+                totals[c] = fmaf(weights.at[j][i], grad[c].at[i], totals[c]);
             dots[j][i] = fmaf(grad[2].at[i], color[2],
                               fmaf(grad[1].at[i], color[1], grad[0].at[i] * color[0]));
         }
     }
+    if (Apart)
+#pragma unroll
+        for (int c = 0; c < GROUP; c++)
+            sums->color[c] += apart[c];
 }
 
 /* The second moments are not stepped from one pixel to the others: that would cancel where the

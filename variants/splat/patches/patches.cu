@@ -18,9 +18,50 @@
 #include "variants/splat/patches/backward.h"
 #include "variants/splat/patches/forward.h"
 
+namespace
+{
+
+int2 image_size(const kp_splat_args *args)
+{
+    return make_int2(static_cast<int>(args->width), static_cast<int>(args->height));
+}
+
+const char *refuses(const kp_splat_args *args, const kp_context *context)
+{
+    return canvas_refuses(args, image_size(args), context->device);
+}
+
+template <auto Bins>
+size_t workspace(const kp_splat_args *args, const kp_context *context)
+{
+    workspace_cursor cursor = {};
+    Bins(patch_scene(args), image_size(args), context->device, &cursor);
+    return cursor.used;
+}
+
+kp_status launch_forward(const kp_splat_args *args, const kp_context *context)
+{
+    const image_canvas canvas = {image_layer(args)};
+    workspace_cursor cursor = {context->workspace, 0};
+    return draw_canvas(
+        canvas, forward_bins(canvas.scene(), image_size(args), context->device, &cursor), context);
+}
+
+kp_status launch_backward(const kp_splat_args *args, const kp_context *context)
+{
+    const image_canvas canvas = {image_layer(args)};
+    workspace_cursor cursor = {context->workspace, 0};
+    const region_bins bins =
+        backward_bins(canvas.scene(), image_size(args), context->device, &cursor);
+    KP_TRY(launch_binning(canvas, bins, context));
+    return sum_canvas<gradient_map>(canvas, bins, args, context);
+}
+
+} // namespace
+
 KP_VARIANT(splat_forward, .name = "patches",
            .summary = "a lane draws the Gaussians that touch 4 x 4 pixels", .improves_on = "tiled",
-           .refuses = patches_refuse, .workspace = forward_workspace, .launch = launch_forward);
+           .refuses = refuses, .workspace = workspace<forward_bins>, .launch = launch_forward);
 KP_VARIANT(splat_backward, .name = "patches",
            .summary = "a lane sums a Gaussian over its 4 x 4 patches", .improves_on = "tiled",
-           .refuses = patches_refuse, .workspace = backward_workspace, .launch = launch_backward);
+           .refuses = refuses, .workspace = workspace<backward_bins>, .launch = launch_backward);

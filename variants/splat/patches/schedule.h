@@ -7,9 +7,8 @@
 #ifndef VARIANTS_SPLAT_PATCHES_SCHEDULE_H
 #define VARIANTS_SPLAT_PATCHES_SCHEDULE_H
 
-#include "kernproof/device/approximate.h"
 #include "variants/splat/patches/bits.h"
-#include "variants/splat/patches/layout.h"
+#include "variants/splat/patches/canvas.h"
 
 namespace
 {
@@ -18,26 +17,6 @@ constexpr int SAMPLES = 1024;
 constexpr int SAMPLE_RUN = 4;  /* consecutive Gaussians, which share their sectors */
 constexpr int LEAST_PART = 48; /* hits that are worth a block */
 constexpr int OVERHEAD = 3;    /* staging a Gaussian costs as much as so many pixels on each side */
-
-/* The pixels along one axis that may be within `distance` of a centre. Rounding only adds some. */
-__device__ inline int2 pixels_near(image_axis axis, float centre, float distance)
-{
-    const float middle = fmaf(centre, axis.scale, axis.middle);
-    const float half = fmaf(fabsf(middle), 0x1p-21F, distance * axis.scale * (1 + 0x1p-20F));
-    return make_int2(max(__float2int_ru(middle - half), 0),
-                     min(__float2int_rd(middle + half), axis.size - 1));
-}
-
-/* As box_of, in fp32. The window's exact edge is decided in staging.h. */
-__device__ inline pixel_box loose_box_of(const splat_scene &scene, const gaussian &g)
-{
-    constexpr float BEYOND_WINDOWS = 2e30F;
-    const int2 columns = pixels_near(scene.x, g.x, fminf(scene.reach * g.sx, scene.dmax));
-    const int2 rows = pixels_near(scene.y, g.y, fminf(scene.reach * g.sy, scene.dmax));
-    const pixel_box box = {columns.x, rows.x, columns.y, rows.y};
-    const bool drawn = g.valid() && fmaxf(fabsf(g.x), fabsf(g.y)) < BEYOND_WINDOWS && !box.empty();
-    return drawn ? box : pixel_box{0, 0, -1, -1};
-}
 
 /* In cells that are 2^shift pixels wide. */
 __device__ inline pixel_box cells_of(pixel_box box, int shift)
@@ -67,8 +46,7 @@ struct schedule_shared {
 
 /* The regions that a sample hits. For costs by area each region has one probe pixel, at a place
  * that changes with the sample, so a box hits a region as often as it covers it. */
-__device__ inline pixel_box hits_of(const splat_scene &scene, const region_bins &bins,
-                                    pixel_box box, unsigned sample)
+__device__ inline pixel_box hits_of(const region_bins &bins, pixel_box box, unsigned sample)
 {
     if (!bins.cost_by_area || box.empty())
         return cells_of(box, REGION_SHIFT);
@@ -77,8 +55,8 @@ __device__ inline pixel_box hits_of(const splat_scene &scene, const region_bins 
         return make_int2((max(first - OVERHEAD, 0) - probe + REGION - 1) >> REGION_SHIFT,
                          (min(last + OVERHEAD, size - 1) - probe) >> REGION_SHIFT);
     };
-    const int2 columns = probed(box.left, box.right, scene.x.size, sample * 0xC13FA9A9U);
-    const int2 rows = probed(box.top, box.bottom, scene.y.size, sample * 0x91E10DA5U);
+    const int2 columns = probed(box.left, box.right, bins.columns * REGION, sample * 0xC13FA9A9U);
+    const int2 rows = probed(box.top, box.bottom, bins.rows * REGION, sample * 0x91E10DA5U);
     return {columns.x, rows.x, columns.y, rows.y};
 }
 
@@ -103,8 +81,10 @@ __device__ inline void sum_down_column(const region_bins &bins, int *counts, int
 /* Leaves differences in `counts`, whose running sum is the hits of each region. A box is four
  * atomics, one at each corner, however large it is. While the samples come, it empties the extra
  * jobs. */
-__device__ inline void count_samples(const splat_scene &scene, const region_bins &bins, int *counts)
+template <typename Canvas>
+__device__ inline void count_samples(const Canvas &canvas, const region_bins &bins, int *counts)
 {
+    const splat_scene &scene = canvas.scene();
     static_assert(SAMPLES == MAX_BIN_THREADS, "a thread takes one sample or two");
     const int thread = static_cast<int>(threadIdx.x);
     const int stride = max(scene.n / SAMPLES, 1) * SAMPLE_RUN;
@@ -125,7 +105,7 @@ __device__ inline void count_samples(const splat_scene &scene, const region_bins
 #pragma unroll
     for (int i = 0; i < 2; i++) {
         const int number = thread + i * bins.threads;
-        const pixel_box box = hits_of(scene, bins, loose_box_of(scene, samples[i]), number);
+        const pixel_box box = hits_of(bins, canvas.box_of(samples[i]), number);
         if (number >= min(scene.n, SAMPLES) || box.empty())
             continue;
         mark(box.left, box.top, 1);
@@ -192,7 +172,8 @@ struct block_dealer {
 };
 
 /* No more than `extra_jobs` blocks are dealt, so at most half as many regions are split. */
-__device__ inline void write_jobs(const splat_scene &scene, const region_bins &bins, int *counts,
+template <typename Canvas>
+__device__ inline void write_jobs(const Canvas &canvas, const region_bins &bins, int *counts,
                                   schedule_shared *shared)
 {
     const int thread = static_cast<int>(threadIdx.x);
@@ -204,9 +185,9 @@ __device__ inline void write_jobs(const splat_scene &scene, const region_bins &b
     }
     if (thread == 0)
         shared->squares = shared->extra_jobs = shared->splits = 0;
-    count_samples(scene, bins, counts);
+    count_samples(canvas, bins, counts);
     const prefix_sum hits = sum_hits(bins, counts, shared);
-    const block_dealer dealt(scene, bins, hits.total, shared->squares);
+    const block_dealer dealt(canvas.scene(), bins, hits.total, shared->squares);
 
     region_job *extra = bins.jobs + bins.regions;
     const int2 own = own_regions(bins);

@@ -3,10 +3,9 @@
 #ifndef VARIANTS_SPLAT_PATCHES_STAGING_H
 #define VARIANTS_SPLAT_PATCHES_STAGING_H
 
-#include "kernproof/device/approximate.h"
 #include "kernproof/device/chain.h"
 #include "variants/splat/patches/bits.h"
-#include "variants/splat/patches/layout.h"
+#include "variants/splat/patches/canvas.h"
 
 namespace
 {
@@ -92,32 +91,34 @@ struct staged_gaussian {
     uint2 window, mask;
 };
 
-struct region_block {
+/* The region of this block's job, or -1 if it has none. A region's first block needs no load to
+ * know it. */
+__device__ inline int own_region(const region_bins &bins)
+{
+    if (static_cast<int>(blockIdx.x) < bins.regions)
+        return static_cast<int>(blockIdx.x);
+    kp_chain_wait();
+    const region_job job = bins.jobs[blockIdx.x];
+    return job.parts > 0 ? job.region : -1;
+}
+
+struct region_block : region_place {
     const splat_scene &scene;
     const region_bins &bins;
+    bool layered;
     int group; /* of channels: each row of the grid takes one */
     int region;
-    int2 corner;
 
-    __device__ region_block(const splat_scene &whole, const region_bins &layout)
-        : scene(whole), bins(layout), group(static_cast<int>(blockIdx.y)),
-          region(static_cast<int>(blockIdx.x)), corner()
+    template <typename Canvas>
+    __device__ region_block(const Canvas &canvas, const region_bins &layout, int number)
+        : region_place(canvas.place_of(layout.corner_of(number))), scene(layer.scene), bins(layout),
+          layered(Canvas::LAYERED), group(static_cast<int>(blockIdx.y)), region(number)
     {
     }
 
-    /* Returns false if the block has no job. A region's first block needs no load to know it. */
-    __device__ bool find_region()
+    __device__ bool is_idle() const
     {
-        if (region >= bins.regions) {
-            kp_chain_wait();
-            const region_job job = bins.jobs[blockIdx.x];
-            if (job.parts == 0)
-                return false;
-            region = job.region;
-        }
-        const int2 position = bins.position_of(region);
-        corner = make_int2(position.x * REGION, position.y * REGION);
-        return true;
+        return region < 0 || (layered && (corner.x >= scene.x.size || corner.y >= scene.y.size));
     }
 
     /* Returns the job's share of the region's list: from x up to y. `meanwhile` runs while its
@@ -162,6 +163,19 @@ struct region_block {
             return;
         g->window = make_uint2(bit_range(box.left, box.right), bit_range(box.top, box.bottom));
         g->mask = patches_of_box(box);
+    }
+
+    /* A list by cells of several regions may hold Gaussians of another layer. */
+    __device__ void apply_mark(staged_gaussian *g) const
+    {
+        const int mark = (layered && g->shape.u_by_x < 0 ? 2 : 0) + (g->color.v_by_y < 0 ? 1 : 0);
+        if (layered)
+            g->shape.u_by_x = fabsf(g->shape.u_by_x);
+        g->color.v_by_y = fabsf(g->color.v_by_y);
+        if (max(mark - CUT_MARK, 0) != level)
+            g->mask = make_uint2(0, 0);
+        else if (mark == CUT_MARK)
+            apply_window(g);
     }
 
     /* Copies records to their slots, and gives their numbers. All loads come first, so that they
@@ -220,9 +234,7 @@ struct region_block {
                                  make_uint2(~0U, ~0U), in_image};
             indices[0] = indices[1];
             indices[1] = indices[2];
-            if (g.color.v_by_y < 0)
-                apply_window(&g);
-            g.color.v_by_y = fabsf(g.color.v_by_y);
+            apply_mark(&g);
             g.shape.x = -scene.x.offset(g.shape.x, corner.x + 1);
             g.shape.y = -scene.y.offset(g.shape.y, corner.y);
             const uint2 touched =
