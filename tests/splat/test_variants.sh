@@ -7,6 +7,7 @@ tuned_pass() {
     for variant in warp tiled patches; do
         row $variant '.verdict == "pass"'
     done
+    row pyramid '.verdict == (if [.params.width, .params.height] | min < 16 then "skip" else "pass" end)'
 }
 
 check 0 --op 'splat_*'
@@ -29,10 +30,10 @@ row tiled '.case != "small" or .params.dtype != "f32" or .error.sharpness < 1e-4
 
 # Near |rho| = 1 the bound must admit the expanded quadratic form, which cancels. A sum of squares
 # does not, and is held to more.
-for variant in tiled patches; do
+for variant in tiled patches pyramid; do
     row $variant '.op != "splat_forward" or (.case | IN("tilted", "corner") | not) or .error.rel_l2 < 1e-5'
 done
-for variant in warp tiled patches; do
+for variant in warp tiled patches pyramid; do
     row $variant '.case != "corner" or .error.rel_l2 < 5e-3'
 done
 
