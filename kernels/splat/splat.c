@@ -129,13 +129,13 @@ static kp_shape forward_shape(const kp_splat_args *args, int tensor)
 /* No exponential is counted: along a row, two multiplications give the next weight. */
 static void forward_work(const kp_splat_args *args, kp_work *work)
 {
-    work->fp32 = kp_splat_pairs(args) * (2 + args->channels);
+    work->fp32 = kp_splat_samples(args) * (2 + args->channels);
 }
 
 /* The weight; a colour's gradient and its product with the image's; three sums along the row. */
 static void backward_work(const kp_splat_args *args, kp_work *work)
 {
-    work->fp32 = kp_splat_pairs(args) * (2 + 2 * args->channels + 3);
+    work->fp32 = kp_splat_samples(args) * (2 + 2 * args->channels + 3);
 }
 
 KP_OPERATION(splat_forward, .summary = "Sum coloured 2D Gaussians into an image",

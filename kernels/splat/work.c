@@ -45,14 +45,38 @@ static double pairs_of(const kp_splat_args *args, int64_t gaussian)
     return pairs;
 }
 
-double kp_splat_pairs(const kp_splat_args *args)
+/* The pixels for each node of the coarsest grid, by powers of two, that has two nodes to the least
+ * sigma. On a coarser one, aliasing is more than fp32's rounding. */
+static double pixels_per_node(const kp_splat_args *args, int64_t gaussian)
+{
+    const double sx = (double)args->sigmas[3 * gaussian] * pixels_per_unit(args->width);
+    const double sy = (double)args->sigmas[3 * gaussian + 1] * pixels_per_unit(args->height);
+    const double rho = (double)args->sigmas[3 * gaussian + 2];
+    const double greatest = (sx * sx + sy * sy) / 2 + hypot((sx * sx - sy * sy) / 2, rho * sx * sy);
+    const double least_sigma = sx * sy * sqrt((1 - rho * rho) / greatest);
+    return least_sigma >= 4 ? exp2(2 * floor(log2(least_sigma / 2))) : 1;
+}
+
+static double count_pairs(const kp_splat_args *args, bool on_nodes)
 {
     if (!args->sigmas || !args->coords || args->n == 0)
         return 0;
     const int64_t counted = args->n < COUNTED_GAUSSIANS ? args->n : COUNTED_GAUSSIANS;
     double pairs = 0;
 #pragma omp parallel for reduction(+ : pairs)
-    for (int64_t i = 0; i < counted; i++)
-        pairs += pairs_of(args, i * args->n / counted);
+    for (int64_t i = 0; i < counted; i++) {
+        const int64_t gaussian = i * args->n / counted;
+        pairs += pairs_of(args, gaussian) / (on_nodes ? pixels_per_node(args, gaussian) : 1);
+    }
     return pairs * (double)args->n / (double)counted;
+}
+
+double kp_splat_pairs(const kp_splat_args *args)
+{
+    return count_pairs(args, false);
+}
+
+double kp_splat_samples(const kp_splat_args *args)
+{
+    return count_pairs(args, true);
 }

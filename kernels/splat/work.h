@@ -8,4 +8,8 @@
  * evenly spaced ones. It is zero while the tensors are not filled. */
 double kp_splat_pairs(const kp_splat_args *args);
 
+/* The weights that a kernel must work out: those pairs, but with each broad Gaussian on the
+ * coarsest grid from which a filter restores it. */
+double kp_splat_samples(const kp_splat_args *args);
+
 #endif

@@ -222,6 +222,23 @@ TEST(the_least_work_counts_the_pairs_that_are_not_faint)
     }
 }
 
+static void a_broad_gaussian_counts_on_a_coarser_grid(void **state)
+{
+    (void)state;
+    /* Sigmas in pixels, rho, and pixels a node. The least sigma of the last is 5.4. */
+    static const float rows[][4] = {
+        {3.9F, 50, 0, 1}, {4.1F, 50, 0, 4}, {17, 17, 0, 64}, {17, 17, 0.9F, 4}};
+    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
+        generate(1, 33, 33, 1, 0);
+        the.args.dmax = 100;
+        the.sigmas[0] = rows[i][0] / 16;
+        the.sigmas[1] = rows[i][1] / 16;
+        the.sigmas[2] = rows[i][2];
+        assert_true(kp_splat_pairs(&the.args) > 0);
+        assert_near(kp_splat_samples(&the.args) * (double)rows[i][3], kp_splat_pairs(&the.args), 0);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -236,6 +253,7 @@ int main(void)
         cmocka_unit_test(the_colour_gradient_is_the_adjoint_of_the_image),
         cmocka_unit_test(a_sample_of_the_image_is_the_same_as_the_whole),
         cmocka_unit_test(the_least_work_counts_the_pairs_that_are_not_faint),
+        cmocka_unit_test(a_broad_gaussian_counts_on_a_coarser_grid),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
