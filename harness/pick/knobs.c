@@ -53,9 +53,6 @@ const cJSON *kp_steadiest_knobs(const kp_measurement *winner, const kp_point *ow
     double least = HUGE_VAL;
     const cJSON *tried = NULL;
     cJSON_ArrayForEach (tried, tuning) {
-        /* Older files do not say, and are taken as they were. */
-        if (cJSON_IsFalse(kp_json_get(tried, "edge_cases")))
-            continue;
         const cJSON *knobs = kp_json_get(tried, "knobs");
         const lags here = lags_at(own, winner->name, knobs);
         const double lag = here.mean + lags_at(neighbours[0], winner->name, knobs).mean +

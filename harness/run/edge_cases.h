@@ -5,10 +5,11 @@
 
 #include "harness/run/session.h"
 
+/* Every row of a variant takes its settings from the start of one list: see kp_list_settings. */
 typedef struct {
     const kp_impl *impl;
-    kp_setting setting;
-    cJSON *failure; /* the members that it gives a row; null if it passed */
+    size_t passed;  /* so many from the start of the list */
+    cJSON *failure; /* the members that it gives a row; null if no setting has failed */
     char *replay;   /* with the user's own paths */
 } kp_edge_verdict;
 
@@ -18,9 +19,8 @@ typedef struct {
     size_t count;
 } kp_edge_verdicts;
 
-/* Marks each entry of the row's "tuning" with whether it met the edge cases. If one fails there,
- * so does the row, and *replay is the command that shows it. A plugin's default setting that was
- * not tuned only marks the row. */
+/* If a setting fails there, so does the row, and *replay is the command that shows it. A plugin's
+ * default setting that was not tuned only marks the row. */
 bool kp_meet_edge_cases(kp_edge_verdicts *known, kp_session *session, const kp_job *job,
                         size_t variant, cJSON *row, const char **replay, kp_error *error);
 

@@ -64,7 +64,7 @@ static bool is_timed(const execution *x)
 
 static bool has_files(const execution *x)
 {
-    return x->executor->names->inputs.count && !x->job->generated;
+    return x->executor->names->inputs.count && !x->job->end_setting;
 }
 
 /* The emulator takes long over so many rows, and the other cases try its other orders. */
@@ -78,21 +78,28 @@ static bool has_second_inputs(const execution *x)
     bool worth_it = !has_one_launch(x);
     for (size_t i = 0; i < x->count; i++)
         worth_it = worth_it || kp_is_from_plugin(x->variants[i].trial.impl);
-    return x->executor->settings->mode == KP_CHECK && !has_files(x) && worth_it;
+    return x->executor->settings->mode == KP_CHECK && !has_files(x) && !x->job->end_setting &&
+           worth_it;
 }
 
 static size_t list_settings(const execution *x, const kp_impl *impl, kp_setting *settings)
 {
     const kp_job *job = x->job;
     const kp_settings *run = x->executor->settings;
-    if (job->setting_count) {
-        memcpy(settings, job->settings, sizeof job->settings);
-        return job->setting_count;
+    if (job->setting.of[0]) {
+        *settings = job->setting;
+        return 1;
     }
     kp_setting fixed;
     kp_error unused; /* the selection has been checked */
     kp_fixed_knobs(x->instance.op, impl, &x->executor->names->knobs, fixed.of, &unused);
     const size_t count = kp_list_settings(impl, &fixed, run->seed, settings);
+    if (job->end_setting) {
+        const size_t end = count < job->end_setting ? count : job->end_setting;
+        memmove(settings, settings + job->first_setting,
+                (end - job->first_setting) * sizeof *settings);
+        return end - job->first_setting;
+    }
     if (run->tune && (is_timed(x) || run->mode == KP_CHECK))
         return count;
     if (run->mode != KP_CHECK || !kp_is_from_plugin(impl) || has_one_launch(x))
@@ -107,12 +114,12 @@ static void add_variant(execution *x, const kp_impl *impl)
     v->setting_count = list_settings(x, impl, v->settings);
 
     announce(x, impl);
-    /* The first setting comes last, so that its trial is the one that stays. A job's own settings
-     * are equals, so there it is the first that takes the case. */
+    /* The first setting comes last, so that its trial is the one that stays. Those of a job's own
+     * range are equals, so there it is the first that takes the case. */
     for (size_t i = v->setting_count; i-- > 0;) {
         kp_trial trial;
         kp_trial_start(&trial, impl, v->settings[i].of, x->executor->backend, &x->instance);
-        if (trial.verdict != KP_SKIP || !x->job->setting_count || i + 1 == v->setting_count)
+        if (trial.verdict != KP_SKIP || !x->job->end_setting || i + 1 == v->setting_count)
             v->trial = trial;
         if (trial.workspace_bytes > x->most_workspace)
             x->most_workspace = trial.workspace_bytes;
@@ -328,9 +335,10 @@ static bool try_alone(execution *x, variant_run *v, kp_error *error)
         return !kp_trial_run(trial, KP_POISON_NAN, KP_FORWARD) || write_outputs(x, error);
     if (x->job->sweep)
         return kp_sweep(trial, &x->instance, watcher, &v->audit, error);
-    if (settings->mode == KP_PROFILE || has_one_launch(x)) {
-        if (kp_trial_run(trial, KP_POISON_NAN, KP_FORWARD) && kp_trial_judge(trial, ""))
-            kp_second_inputs_check(&x->second, trial);
+    if (settings->mode == KP_PROFILE || has_one_launch(x) || x->job->end_setting) {
+        if (kp_trial_run(trial, KP_POISON_NAN, KP_FORWARD) && kp_trial_judge(trial, "") &&
+            kp_second_inputs_check(&x->second, trial))
+            check_other_settings(x, v);
         return true;
     }
 

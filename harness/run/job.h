@@ -33,8 +33,6 @@ static inline bool kp_is_timed(const kp_settings *settings)
            (settings->mode == KP_RUN || settings->mode == KP_AUDIT);
 }
 
-enum { KP_JOB_SETTINGS = 6 };
-
 typedef struct {
     size_t op, use_case; /* positions in the catalog, and in the operation's cases */
     kp_values values;
@@ -44,10 +42,11 @@ typedef struct {
     bool sweep;    /* an audit of every bit pattern of the input */
     bool many_rows; /* derived from a smoke case; if it does not suit, its outcomes are "omitted" */
     size_t rows_param;
-    bool generated;                       /* the user's files are not its inputs */
-    bool quiet;                           /* what a variant prints is dropped */
-    kp_setting settings[KP_JOB_SETTINGS]; /* if it has any, these are checked and no others */
-    size_t setting_count;
+    bool quiet;         /* what a variant prints is dropped */
+    kp_setting setting; /* unless it is all zeros, this is checked and no other */
+    /* If there is an end: one launch of each of these in kp_list_settings' list, on generated
+     * inputs, and nothing else. */
+    size_t first_setting, end_setting;
     bool lost[KP_MAX_VARIANTS]; /* have crashed or hung, so nothing is compared with them */
 } kp_job;
 

@@ -151,7 +151,7 @@ static bool record_job(kp_record *record, const kp_job *job, kp_error *error)
             kp_strings_take(&record->failures, kp_failure_text(row, replay));
         /* Or `pick` could take a setting whose edge cases the run did not come to. */
         if (!ok && kp_json_get(row, "tuning"))
-            cJSON_DeleteItemFromObject(row, "time");
+            kp_json_set(row, "edge_cases", cJSON_CreateFalse());
     }
     return ok;
 }

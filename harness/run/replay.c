@@ -112,11 +112,14 @@ char *kp_replay_command(const kp_session *session, const kp_job *job, size_t var
                      kp_param_text(&op->params[p], job->values.of[p]));
     if (job->sweep && kp_sweep_is_full(op, &job->values))
         add(&words, "--suite", "full");
-    if (!job->generated)
+    if (!job->end_setting)
         add_each(&words, "--in", &session->supervisor.names.inputs);
     const cJSON *knob = NULL;
     cJSON_ArrayForEach (knob, knobs)
         add_pair(&words, "--knob", knob->string, kp_brief_format("%d", knob->valueint));
+    /* A worker that died has not said under which setting. */
+    if (!knobs && settings->tune && op->variants[variant].knob_count)
+        kp_strings_add(&words, "--tune");
     if (settings->exhaustive)
         kp_strings_add(&words, "--exhaustive");
     if (settings->timing.warm && settings->mode != KP_CHECK)

@@ -105,8 +105,7 @@ char *kp_shrink(kp_session *session, const kp_job *job, size_t variant, const cJ
                 row,
                 kp_now() + SHRINK_SECONDS};
     s.job.variants[variant] = true;
-    s.job.settings[0] = kp_setting_of(&op->variants[variant], kp_json_get(row, "knobs"));
-    s.job.setting_count = 1;
+    s.job.setting = kp_setting_of(&op->variants[variant], kp_json_get(row, "knobs"));
 
     char *sizes = NULL;
     bool shrunk = false;

@@ -54,14 +54,11 @@ has stdout "zeros would pass in y[192..254]"
 exits 1 parabola check --variant 'tuned_*' --case small,odd
 holds '[.results[] | select(.verdict == "fail") | [.variant, .case, .knobs.block]] == [["tuned_tail", "odd", 256]]'
 exits 0 parabola check --variant tuned_tail --case odd --knob block=32
-big=(--case large)
-[ "$BACKEND" != cuda ] || big+=(--set n=2^16)
-exits 1 parabola run "${big[@]}" --variant 'tuned_*' --tune
+exits 1 parabola run --case large --variant 'tuned_*' --tune
 row tuned_tail '.verdict == "fail" and .knobs.block == 256 and (.reason | contains("edge case odd")) and (.time | not)'
-verdict tuned_well pass
+row tuned_well '.verdict == "pass" and .edge_cases'
 replay=$(sed -n 's/^  replay: //p' stdout)
 if [ "$BACKEND" = cuda ]; then
-    row tuned_well '[.tuning[] | [.knobs.block, .edge_cases]] == [[32, false], [256, true]]'
     exits 0 kernproof pick kernproof-out/results.json
     has stdout tuned_well
     exits 1 parabola run --case large --variant tuned_tail --knob block=256

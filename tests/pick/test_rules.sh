@@ -80,10 +80,7 @@ rows "$tuned"'(tuned(10; [20, 10]) | .params.fill = "bits"), tuned(10; [10, 12])
 picks "a a"
 holds '[.picks[].knobs.k] == [1, 1]' picks.json
 
-# Neither a setting nor a row is picked if it has not passed the edge cases.
-rows "$tuned"'(tuned(10; [10, 10.1]) | .tuning[1].edge_cases = false), tuned(20; [30, 20])'
-picks "a a"
-holds '[.picks[].knobs.k] == [1, 2]' picks.json
+# A row is not picked if its settings have not passed the edge cases.
 rows '(row("a"; 8; 1) | .edge_cases = false), (row("b"; 8; 2) | .edge_cases = true)'
 picks b
 
