@@ -19,7 +19,7 @@ def test_the_triton_kernel_passes(python, monkeypatch):
 
 
 def test_splats_fit_an_image(python):
-    run = python(EXAMPLES / "fit_image.py", "--side=16", "--gaussians=128", "--steps=100")
+    run = python(EXAMPLES / "fit_image.py", "--side=16", "--gaussians=128", "--steps=150")
     if "built without splat" in run.stderr:
         pytest.skip("this build lacks splat")
     assert run.code == 0, run.stderr
