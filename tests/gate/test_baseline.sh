@@ -70,7 +70,7 @@ gated 0 "(1 accepted)" --allow-missing
 exits 0 kernproof check "${drift[@]}" -o checked
 touch drifts
 exits 1 kernproof check "${drift[@]}" --baseline checked/results.json
-has stdout "3 less accurate"
+has stdout "4 less accurate"
 rm drifts
 
 # unmeasured TEXT [OPTIONS]: refused before any kernel has run.

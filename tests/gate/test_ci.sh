@@ -17,13 +17,13 @@ touch drifts && git add drifts && commit -m "Move on"
 git checkout -q -b change "$start"
 commit -m "Change nothing"
 gate 0 trunk
-has gate-out/summary.md "No regression in 6 rows"
+has gate-out/summary.md "No regression in 8 rows"
 holds ".environment.commit == \"$start\"" gate-out/base/results.json
 
 touch drifts && git add drifts && commit -m "Lose accuracy"
 gate 1 trunk
-has gate-out/summary.md "3 regressions"
-has gate-out/junit.xml 'failures="3"'
+has gate-out/summary.md "4 regressions"
+has gate-out/junit.xml 'failures="4"'
 
 # shellcheck disable=SC2016
 commit -m "Try a trailer" -m 'Kernproof-Accept: $(touch ran) --allow-missing'
@@ -31,7 +31,7 @@ gate 1 trunk
 [ ! -e ran ] || fail "a trailer was run"
 commit -m "Accept it" -m "Kernproof-Accept: drift/moody"
 gate 0 trunk
-has gate-out/summary.md "(3 accepted)"
+has gate-out/summary.md "(4 accepted)"
 
 GATE_BUILD=false gate 2 trunk
 has stderr "the merge base does not build"
@@ -64,7 +64,7 @@ adds() { exits "$1" "$SOURCE/examples/ci/gate" HEAD check --backend emu --op dri
 adds 0 --plugin added.so
 has stderr "added.so is not in the merge base"
 has gate-out/summary.md "nothing was compared"
-has gate-out/junit.xml 'tests="6"'
+has gate-out/junit.xml 'tests="8"'
 rm drifts && touch breaks-next
 adds 1 --plugin=added.so
 adds 2 --plugin nowhere.so
