@@ -66,7 +66,7 @@ sed -i '$d' builds
 # For a GPU it also covers the objects that flags name, and the flags that nvcc takes from variables.
 cat >nvcc <<'END'
 #!/bin/sh
-case "$*" in *-shared*) echo >>builds && for last; do :; done && cp prebuilt.so "$last" ;; esac
+case "$*" in *-shared*) echo >>builds && until [ "$1" = -o ]; do shift; done && cp prebuilt.so "$2" ;; esac
 END
 chmod +x nvcc
 cp "$PLUGINS/squares.so" prebuilt.so
