@@ -104,6 +104,7 @@ typedef struct {
     kp_strings hazards;   /* each fails the row */
     kp_strings obstacles; /* why it cannot run here */
     kp_strings notes;
+    bool approximate; /* a kernel had an instruction whose bits need not be a GPU's */
 } kp_hazard_report;
 
 /* What only a back end that sees every access can do. */

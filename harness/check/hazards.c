@@ -44,6 +44,7 @@ bool kp_trial_judge_hazards(kp_trial *trial)
     buffers->backend->interpreter->report(&found);
     if (found.notes.count)
         trial->note = joined(&found.notes);
+    trial->loose_bits |= found.approximate;
     trial->hazard = found.hazards.count > 0;
     const bool clean = !trial->hazard && !found.obstacles.count;
     if (!clean) {

@@ -6,6 +6,7 @@
 #include "harness/check/launcher.h"
 #include "harness/check/pattern.h"
 #include "harness/support/clock.h"
+#include "harness/support/digest.h"
 #include "harness/support/host.h"
 #include "harness/support/memory.h"
 
@@ -425,6 +426,10 @@ cJSON *kp_trial_json(const kp_trial *trial, const kp_instance *instance)
     cJSON_AddStringToObject(row, "verdict", kp_verdict_name(trial->verdict));
     if (trial->verdict != KP_PASS)
         cJSON_AddStringToObject(row, "reason", trial->reason.message);
+    if (trial->judged && trial->build->deterministic && !trial->loose_bits &&
+        kp_trial_still_passes(trial))
+        cJSON_AddStringToObject(
+            row, "digest", kp_digest_hex(kp_digest(trial->digests, sizeof trial->digests)).text);
     if (trial->hazard)
         cJSON_AddTrueToObject(row, "hazard");
     if (*trial->note.message)

@@ -24,8 +24,9 @@ typedef struct {
 
     kp_verdict verdict;
     kp_error reason;
-    bool hazard;   /* that is why it failed */
-    kp_error note; /* what is harmless, but its author may want to know */
+    bool hazard;     /* that is why it failed */
+    bool loose_bits; /* on ptx: its outputs need not equal a GPU's */
+    kp_error note;   /* what is harmless, but its author may want to know */
     const kp_defect *defect;
     bool judged;          /* `findings` and `digests` are valid */
     kp_findings findings; /* of its worst launch */

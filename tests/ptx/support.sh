@@ -4,6 +4,12 @@
 
 command -v "${CUDACXX:-nvcc}" >/dev/null || skip "ptx needs nvcc"
 
+needs_built_in_ptx() {
+    kernproof --version | grep -q nvcc || skip "this build has no CUDA"
+    ! grep -qE '^CMAKE_CUDA_ARCHITECTURES:.*=([0-9]+a?-real;?)+$' "$BUILD/CMakeCache.txt" ||
+        skip "this build has no PTX"
+}
+
 # count CODE ARGUMENTS...: checks counter.cu.
 count() {
     exits "$1" kernproof check --plugin "$SOURCE/tests/ptx/counter.cu" --plugin-flags "-I'$SOURCE'" \

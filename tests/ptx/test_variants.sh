@@ -2,10 +2,7 @@
 # Every built-in variant passes its smoke cases as nvcc built it, with no hazard.
 # shellcheck source=tests/ptx/support.sh
 . "$(dirname "$0")/support.sh"
-
-kernproof --version | grep -q nvcc || skip "this build has no CUDA"
-! grep -qE '^CMAKE_CUDA_ARCHITECTURES:.*=([0-9]+a?-real;?)+$' "$BUILD/CMakeCache.txt" ||
-    skip "this build has no PTX"
+needs_built_in_ptx
 
 exits 0 kernproof run --backend ptx
 holds '[.results[] | select(.verdict == "skip" and (.reason | test("ptx"; "i")))] == []'

@@ -94,6 +94,8 @@ static void report(kp_hazard_report *found)
                            : kind == PTX_CANNOT_RUN ? &found->obstacles
                                                     : &found->hazards,
                            findings->of[kind].items[i]);
+    for (size_t i = 0; i < runtime->device.checker.launch_count; i++)
+        found->approximate |= runtime->device.checker.launches[i].program->approximates;
     if (runtime->refusal.code)
         kp_strings_take(&found->notes,
                         kp_format("a launch is refused: %s", runtime->refusal.message));

@@ -108,6 +108,7 @@ typedef struct {
     uint32_t register_count;
     uint32_t shared_bytes; /* static, as a GPU packs them */
     uint32_t local_bytes;  /* of all frames */
+    bool approximates;     /* it has an instruction whose bits need not be a GPU's */
     bool calls_functions, uses_reserved_shared, waits_for_copies;
     unsigned char *params; /* the launch copies its arguments here */
     uint32_t param_bytes;

@@ -64,7 +64,9 @@ static uint64_t real_to_real(const ptx_instruction *in, uint64_t a)
     if (in->flags & PTX_RELU && value <= 0)
         value = 0;
     if (isnan(value) && (to == &ptx_f64 || from == &ptx_f64))
-        return carry_nan(to, from, a);
+        return carry_nan(to, from, in->flags & PTX_FTZ && from == &ptx_f32 ? INT32_MAX : a);
+    if (isnan(value) && in->rounding == PTX_NEAREST_AWAY)
+        return a & 0xFFFFE000;
     const uint64_t bits = ptx_round(to, value, in->rounding, in->flags & PTX_SATFINITE);
     return in->flags & PTX_FTZ && to == &ptx_f32 && !(bits & 0x7F800000) ? bits & 0x80000000 : bits;
 }

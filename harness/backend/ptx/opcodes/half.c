@@ -42,7 +42,8 @@ static uint64_t element(const ptx_instruction *in, const uint64_t *bits, int shi
         value = ptx_saturate(value);
     if (in->flags & PTX_RELU && value <= 0)
         value = 0;
-    const uint64_t result = ptx_round(type, value, PTX_NEAREST, false);
+    const bool truncates = in->mode == EX2 && type->exponent == 5 && value < 65536;
+    const uint64_t result = ptx_round(type, value, truncates ? PTX_TO_ZERO : PTX_NEAREST, false);
     const bool subnormal = (result & 0x7FFF) >> type->fraction == 0;
     return (in->flags & PTX_FTZ && subnormal ? result & 0x8000 : result) << shift;
 }
@@ -60,7 +61,7 @@ static void run_half(ptx_warp *warp, const ptx_instruction *in, uint32_t lanes)
 static void decode_half(ptx_decoding *d)
 {
     ptx_take_real_flags(d);
-    ptx_take(d, "approx");
+    d->unit->program->approximates |= ptx_take(d, "approx");
     if (!ptx_take(d, "rn") && d->in.mode <= MUL)
         d->in.flags |= PTX_MAY_FUSE;
 }

@@ -35,12 +35,13 @@ static void store_f32(const ptx_warp *warp, const ptx_instruction *in, uint32_t 
 }
 
 /* In f64 a NaN among the sources passes through, and a new one has its sign set. */
-static uint64_t f64_result(double value, unsigned count, uint64_t a, uint64_t b, uint64_t c)
+static uint64_t f64_result(double value, bool divides, unsigned count, uint64_t a, uint64_t b,
+                           uint64_t c)
 {
     const uint64_t quiet = 1ULL << 51;
     if (!isnan(value))
         return ptx_f64_bits(value);
-    if (count > 1 && isnan(ptx_f64_of(b)))
+    if (count > 1 && isnan(ptx_f64_of(b)) && !(divides && isnan(ptx_f64_of(a))))
         return b | quiet;
     if (count > 2 && isnan(ptx_f64_of(c)))
         return c | quiet;
@@ -48,28 +49,28 @@ static uint64_t f64_result(double value, unsigned count, uint64_t a, uint64_t b,
 }
 
 /* Defines run_NAME_f32 and run_NAME_f64 from expressions in the sources x, y and z. */
-#define REAL(name, count, narrow, wide)                                                      \
-    static void run_##name##_f32(ptx_warp *warp, const ptx_instruction *in, uint32_t lanes)  \
-    {                                                                                        \
-        float sources[3][PTX_LANES], results[PTX_LANES];                                     \
-        for (unsigned i = 0; i < (count); i++)                                               \
-            load_f32(warp, in, i + 1, sources[i]);                                           \
-        for (int lane = 0; lane < PTX_LANES; lane++) {                                       \
-            const float x = sources[0][lane], y = sources[(count) > 1][lane];                \
-            const float z = sources[(count)-1][lane];                                        \
-            (void)y, (void)z;                                                                \
-            results[lane] = (float)(narrow);                                                 \
-        }                                                                                    \
-        store_f32(warp, in, lanes, results);                                                 \
-    }                                                                                        \
-    static inline double name##_f64(const ptx_instruction *in, double x, double y, double z) \
-    {                                                                                        \
-        (void)in, (void)y, (void)z;                                                          \
-        return wide;                                                                         \
-    }                                                                                        \
-    static PTX_LANEWISE(                                                                     \
-        run_##name##_f64,                                                                    \
-        f64_result(name##_f64(in, ptx_f64_of(a), ptx_f64_of(b), ptx_f64_of(c)), count, a, b, c))
+#define REAL(name, count, narrow, wide)                                                         \
+    static void run_##name##_f32(ptx_warp *warp, const ptx_instruction *in, uint32_t lanes)     \
+    {                                                                                           \
+        float sources[3][PTX_LANES], results[PTX_LANES];                                        \
+        for (unsigned i = 0; i < (count); i++)                                                  \
+            load_f32(warp, in, i + 1, sources[i]);                                              \
+        for (int lane = 0; lane < PTX_LANES; lane++) {                                          \
+            const float x = sources[0][lane], y = sources[(count) > 1][lane];                   \
+            const float z = sources[(count)-1][lane];                                           \
+            (void)y, (void)z;                                                                   \
+            results[lane] = (float)(narrow);                                                    \
+        }                                                                                       \
+        store_f32(warp, in, lanes, results);                                                    \
+    }                                                                                           \
+    static inline double name##_f64(const ptx_instruction *in, double x, double y, double z)    \
+    {                                                                                           \
+        (void)in, (void)y, (void)z;                                                             \
+        return wide;                                                                            \
+    }                                                                                           \
+    static PTX_LANEWISE(run_##name##_f64,                                                       \
+                        f64_result(name##_f64(in, ptx_f64_of(a), ptx_f64_of(b), ptx_f64_of(c)), \
+                                   in->mode == REAL_div, count, a, b, c))
 
 #define OPERATIONS(X)                                                                   \
     X(add, 2, x + y, x + y)                                                             \
@@ -77,7 +78,7 @@ static uint64_t f64_result(double value, unsigned count, uint64_t a, uint64_t b,
     X(mul, 2, (x * y), (x * y))                                                         \
     X(fma, 3, fmaf(x, y, z), fma(x, y, z))                                              \
     X(div, 2, x / y, x / y)                                                             \
-    X(rough_div, 2, (x * flushed(1 / y)), x / y)                                        \
+    X(rough_div, 2, (fabsf(y) < FLT_MIN ? x / y : x * flushed(1 / y)), x / y)           \
     X(rcp, 1, 1 / x, 1 / x)                                                             \
     X(sqrt, 1, sqrtf(x), sqrt(x))                                                       \
     X(rsqrt, 1, 1 / sqrt((double)x), 1 / sqrt(x))                                       \
@@ -91,10 +92,10 @@ static uint64_t f64_result(double value, unsigned count, uint64_t a, uint64_t b,
     X(cos, 1, cos((double)x), cos(x))                                                   \
     X(tanh, 1, tanh((double)x), tanh(x))
 
-OPERATIONS(REAL)
-
 #define MODE(name, ...) REAL_##name,
 enum { OPERATIONS(MODE) };
+
+OPERATIONS(REAL)
 
 #define HANDLERS(name, ...) {run_##name##_f32, run_##name##_f64},
 static ptx_handler *const BY_MODE[][2] = {OPERATIONS(HANDLERS)};
@@ -129,7 +130,9 @@ static PTX_LANEWISE(run_rough_f64,
 {
     ptx_instruction *in = &d->in;
     const bool rounded = ptx_take_rounding(d);
-    const bool approximate = ptx_take_one(d, "approx full") == 0;
+    const int accuracy = ptx_take_one(d, "approx full");
+    const bool approximate = accuracy == 0;
+    d->unit->program->approximates |= accuracy >= 0;
     ptx_take_real_flags(d);
     if (!rounded && in->mode <= REAL_mul)
         in->flags |= PTX_MAY_FUSE;

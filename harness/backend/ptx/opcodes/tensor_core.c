@@ -50,10 +50,16 @@ uint64_t ptx_tensor_dot(const ptx_type *factors, const ptx_factor *a, const ptx_
                         : (uint64_t)(int64_t)c.value;
     }
     const unsigned most = factors->bits == 32 ? 8 : 16;
+    /* For fp8 factors, c is added afterwards, by an ordinary instruction. */
+    const ptx_factor addend = c;
     uint64_t bits = 0;
+    if (factors->bits == 8)
+        c = ptx_factor_of(sum, 0);
     for (unsigned k = 0; k < count; k += most) {
         bits = fused_dot(a + k, b + k, count - k < most ? count - k : most, sum, c);
         c = ptx_factor_of(sum, bits);
     }
-    return bits;
+    return factors->bits == 8
+               ? ptx_round(sum, ptx_sticky_sum(c.value, addend.value), PTX_NEAREST, false)
+               : bits;
 }
