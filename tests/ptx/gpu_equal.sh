@@ -10,8 +10,8 @@ needs_built_in_ptx
 exits 0 ptx_record_opcodes "$SOURCE/tests/ptx/opcodes.txt"
 lacks stderr "differ"
 
-exits 0 kernproof run --backend ptx -o ptx
-exits 0 kernproof check --backend cuda --suite smoke -o cuda
+exits 0 kernproof run --backend ptx --timeout 600 -o ptx
+exits 0 kernproof run --backend cuda --suite smoke --profile -o cuda
 jq -s '[.[0].results[] | select(.digest)] as $ptx | [.[1].results[] as $gpu | $ptx[]
         | select([.op, .variant, .case, .params] == ($gpu | [.op, .variant, .case, .params]))
         | {op, variant, params, equal: (.digest == $gpu.digest)}]' {ptx,cuda}/results.json >pairs

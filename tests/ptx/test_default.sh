@@ -33,6 +33,7 @@ count 1 --plugin-flags '-gencode arch=compute_80,code=sm_80'
 fails unguarded "race in global memory"
 count 2 --plugin-flags -DWGMMA
 has stderr "it uses wgmma.fence.sync.aligned at counter.cu:"
+count 0 --plugin-flags -DMANAGED
 
 # A plugin that is already built has no stand-in for the runtime.
 exits 0 kernproof check --plugin "$PLUGINS/lanes.so" --op lanes --variant right

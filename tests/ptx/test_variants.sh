@@ -4,6 +4,6 @@
 . "$(dirname "$0")/support.sh"
 needs_built_in_ptx
 
-exits 0 kernproof run --backend ptx
+exits 0 kernproof run --backend ptx --timeout 600
 holds '[.results[] | select(.verdict == "skip" and (.reason | test("ptx"; "i")))] == []'
 holds '.results | group_by([.op, .variant]) | all(any(.verdict != "skip" or (.reason | contains("needs sm_"))))'

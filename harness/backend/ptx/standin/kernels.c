@@ -6,6 +6,7 @@ typedef struct entry {
     const void *key;
     ptx_symbol symbol;
     int allowed_shared_bytes;
+    bool managed; /* its key is the host's pointer to it */
     struct entry *next;
 } entry;
 
@@ -18,6 +19,8 @@ void __cudaRegisterFatBinaryEnd(void **fatbin);
 void __cudaUnregisterFatBinary(void **fatbin);
 void __cudaRegisterFunction(void **fatbin, const char *key, char *unused, const char *name);
 void __cudaRegisterVar(void **fatbin, char *key, char *unused, const char *name);
+void __cudaRegisterManagedVar(void **fatbin, void **pointer, char *unused, const char *name);
+char __cudaInitModule(void **fatbin);
 unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared, cudaStream_t stream);
 cudaError_t __cudaPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared,
                                        cudaStream_t *stream);
@@ -47,7 +50,7 @@ static void add_entry(const void *key, const void *fatbin, const char *name)
     entry *added = malloc(sizeof *added);
     if (!added)
         abort();
-    *added = (entry){key, {fatbin, name}, -1, entries};
+    *added = (entry){key, {fatbin, name}, -1, false, entries};
     entries = added;
 }
 
@@ -61,6 +64,22 @@ void __cudaRegisterVar(void **fatbin, char *key, char *unused, const char *name)
 {
     (void)unused;
     add_entry(key, fatbin, name);
+}
+
+void __cudaRegisterManagedVar(void **fatbin, void **pointer, char *unused, const char *name)
+{
+    (void)unused;
+    add_entry(pointer, fatbin, name);
+    entries->managed = true;
+}
+
+/* It is called before the host first touches a __managed__ variable. */
+char __cudaInitModule(void **fatbin)
+{
+    for (const entry *each = kp_ptx_host ? entries : NULL; each; each = each->next)
+        if (each->managed && each->symbol.fatbin == fatbin)
+            *(void **)each->key = kp_ptx_host->variable(each->symbol, &(size_t){0});
+    return (char)(kp_ptx_host != NULL);
 }
 
 static entry *find_entry(const void *key)
