@@ -88,7 +88,8 @@ __global__ void __launch_bounds__(MAX_BLOCK, 2) backward(const kp_sh_backward_ar
     if constexpr (Layout == KP_SH_AOS) {
         const sh_tile<T, K> tile = {reinterpret_cast<T *>(own)};
         tile.read(grad + rows.first * K, rows.count);
-        sh_load_run<K, SH_PACK<T, K>>(tile.own_row(), weights);
+        const auto row = static_cast<unsigned>(rows.own - rows.first);
+        sh_load_run<K, SH_PACK<T, K>>(tile.at(row * K), weights);
     } else {
 #pragma unroll
         for (int k = 1; k < K; k++)
