@@ -4,20 +4,23 @@
 #include "kernels/activation/activation.h"
 #include "kernproof/device.h"
 
-constexpr int THREADS = 128;
+constexpr int WARPS = 4, THREADS = 32 * WARPS;
 
 __global__ void softmax(const float *x, float *y, int width)
 {
-    __shared__ float partial[THREADS];
+    __shared__ float partial[WARPS];
     x += size_t{blockIdx.x} * width;
     y += size_t{blockIdx.x} * width;
 
     float top = -INFINITY;
     for (int i = threadIdx.x; i < width; i += THREADS)
         top = fmaxf(top, x[i]);
-    partial[threadIdx.x] = top;
+    for (int by = 16; by > 0; by /= 2)
+        top = fmaxf(top, __shfl_xor_sync(~0U, top, by));
+    if (threadIdx.x % 32 == 0)
+        partial[threadIdx.x / 32] = top;
     __syncthreads();
-    for (int i = 0; i < THREADS; i++)
+    for (int i = 0; i < WARPS; i++)
         top = fmaxf(top, partial[i]);
 #ifdef MENDED
     __syncthreads();
@@ -26,10 +29,13 @@ __global__ void softmax(const float *x, float *y, int width)
     float sum = 0;
     for (int i = threadIdx.x; i < width; i += THREADS)
         sum += expf(x[i] - top);
-    partial[threadIdx.x] = sum;
+    for (int by = 16; by > 0; by /= 2)
+        sum += __shfl_xor_sync(~0U, sum, by);
+    if (threadIdx.x % 32 == 0)
+        partial[threadIdx.x / 32] = sum;
     __syncthreads();
     sum = 0;
-    for (int i = 0; i < THREADS; i++)
+    for (int i = 0; i < WARPS; i++)
         sum += partial[i];
 
     for (int i = threadIdx.x; i < width; i += THREADS)

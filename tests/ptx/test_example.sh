@@ -10,6 +10,6 @@ line_of() { grep -nF "$1" "$example" | cut -d: -f1; }
 exits 1 kernproof check --plugin "$example" --op softmax --variant mine
 has stdout "race in shared memory"
 has stdout "softmax.cu:$(line_of 'fmaxf(top, partial[i])')"
-has stdout "softmax.cu:$(line_of 'partial[threadIdx.x] = sum')"
+has stdout "softmax.cu:$(line_of '/ 32] = sum')"
 has stdout "check --backend ptx"
 exits 0 kernproof check --plugin "$example" --op softmax --variant mine --plugin-flags -DMENDED

@@ -15,7 +15,7 @@ enum {
     PATIENT_ROUNDS = 4096,
     PATIENT_INSTRUCTIONS = 1 << 21,
     /* Enough to judge a launch's size by, or to find the other side of a hazard. */
-    SAMPLE_INSTRUCTIONS = 1 << 20,
+    SAMPLE_INSTRUCTIONS = 1 << 17,
 };
 
 typedef struct {
