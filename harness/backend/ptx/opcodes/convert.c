@@ -11,7 +11,7 @@ static double source_value(const ptx_instruction *in, uint64_t bits)
     double value = ptx_value_of(in->source_type, bits);
     if (in->flags & PTX_FTZ && in->source_type == &ptx_f32)
         value = ptx_flush(&ptx_f32, value);
-    return in->mode == WHOLE ? to_whole[in->rounding](value) : value;
+    return in->mode == WHOLE && in->rounding <= PTX_UP ? to_whole[in->rounding](value) : value;
 }
 
 static uint64_t saturate_integer(const ptx_instruction *in, ptx_width to, uint64_t a)

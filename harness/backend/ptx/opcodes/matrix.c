@@ -41,7 +41,7 @@ static fragment fragment_of(shape s, role r, const ptx_type *type)
 static unsigned index_of(const fragment *f, uint32_t lane, unsigned element)
 {
     const unsigned run = f->role == ROLE_C ? 2 : f->per_register;
-    const unsigned tile = element % (f->registers * f->per_register) / run;
+    const unsigned tile = (element & (f->registers * f->per_register - 1)) / run;
     const unsigned down = f->lines / 8, along = f->length / (4 * run);
     const unsigned line = 8 * (f->role == ROLE_B ? tile / along : tile % down) + lane / 4;
     const unsigned step = f->role == ROLE_B ? tile % along : tile / down;
@@ -69,7 +69,7 @@ static void scatter(const ptx_warp *warp, const ptx_instruction *in, const fragm
                     const uint64_t *matrix)
 {
     const uint64_t mask = ptx_width_of(f->type).mask;
-    for (unsigned r = 0; f->registers && r < in->result_count; r++) {
+    for (unsigned r = 0; r < in->result_count; r++) {
         ptx_row row = {0};
         for (unsigned i = 0; i < f->per_register; i++) {
             const unsigned e = r * f->per_register + i;
@@ -98,7 +98,7 @@ static void run_mma(ptx_warp *warp, const ptx_instruction *in, uint32_t lanes)
         return;
     const shape s = shape_of(in);
     static ptx_factor matrices[3][MAX_ELEMENTS];
-    uint64_t sums[MAX_SUMS];
+    static uint64_t sums[MAX_SUMS];
     for (role r = ROLE_A; r <= ROLE_C; r++) {
         const fragment f = fragment_of(s, r, in->matrix_types[r]);
         gather(warp, in, (unsigned)in->offsets[r], &f, matrices[r]);
@@ -122,7 +122,7 @@ static void run_wmma_move(ptx_warp *warp, const ptx_instruction *in, uint32_t la
     const uint64_t stride = given ? given : across ? f.lines : f.length;
     const unsigned size = ptx_type_bytes(in->type);
     const unsigned run = across ? 1 : f.per_register;
-    uint64_t matrix[MAX_ELEMENTS];
+    static uint64_t matrix[MAX_ELEMENTS];
     for (unsigned e = 0; e < f.registers * f.per_register; e += run) {
         const unsigned corner = index_of(&f, 0, e), step = index_of(&f, 1, e) - corner;
         ptx_request request;
