@@ -24,7 +24,9 @@ passes 'splat_*' n=6 width=190 height=170 sigma_min=4.5 sigma_max=8 rho_max=0.3 
 # All levels, in groups of channels, on split regions.
 passes 'splat_*' n=200 width=40 height=20 sigma_min=3 sigma_max=20 channels=5 dtype=f16
 # More pairs than a chunk has room for, so that a cell holds regions of several levels.
-passes 'splat_*' n=1200 width=400 height=16 sigma_min=2 sigma_max=400 rho_max=0.3 channels=1
+# shellcheck disable=SC2046
+npy sigmas.npy '<f4' '32, 3' $(printf '1 0.02 0 %.0s' {1..30}) 0.01 0.7 0 0.01 1.5 0
+passes 'splat_*' width=2700 height=16 channels=1 --in=sigmas=sigmas.npy
 
 # A gradient in one pixel, on which the centres lie: coarse second moments cancel to noise.
 mapfile -t gradient < <(for i in {0..1088}; do echo $((i == 11 * 33 + 11)); done)
