@@ -4,6 +4,7 @@
 #include "harness/tensors/npy.h"
 #include "kernproof/library.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
