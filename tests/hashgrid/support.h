@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 typedef struct {
-    kp_tolerance rule;
+    kp_tolerance tolerance;
     int64_t count;
     kp_truth *of; /* the caller frees it */
 } truths;
@@ -59,7 +59,7 @@ static inline double dot_with(truths all, const float *values)
 static inline bool rejects(truths all, int64_t from, int64_t to, double gain)
 {
     for (int64_t i = from; i < to; i++)
-        if (kp_excess(&all.rule, &all.of[i], (float)(gain * all.of[i].value)) > 1)
+        if (kp_excess(&all.tolerance, &all.of[i], (float)(gain * all.of[i].value)) > 1)
             return true;
     return false;
 }

@@ -78,7 +78,7 @@ static void expect(truths all, const cJSON *known, bool sparse)
         double value = sparse ? 0 : number_at(known, i);
         for (const cJSON *pair = sparse ? known->child : NULL; pair; pair = pair->next)
             value = number_at(pair, 0) == i ? number_at(pair, 1) : value;
-        assert_true(kp_excess(&all.rule, &all.of[i], value) <= 1);
+        assert_true(kp_excess(&all.tolerance, &all.of[i], value) <= 1);
         assert_near(all.of[i].value, value, 1e-5 * fmax(1, fabs(value)));
     }
     free(all.of);

@@ -195,7 +195,7 @@ static bool admits(const char *op, kp_hashgrid_args args, const char *output, in
     const truths got = ask(op, &args, output, count);
     bool passes = true;
     for (int64_t i = 0; i < count; i++)
-        passes = passes && kp_excess(&all.rule, &all.of[i], (float)got.of[i].value) <= 1;
+        passes = passes && kp_excess(&all.tolerance, &all.of[i], (float)got.of[i].value) <= 1;
     free(all.of);
     free(got.of);
     return passes;
