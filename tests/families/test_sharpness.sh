@@ -35,3 +35,18 @@ done < <(jq -r "[$ORDINARY] | group_by(.op)[] | (first, last) |
 jq -c "[$ORDINARY | select(.error.sharpness >= 1e-4 and .op != \"quantize\") | [.op, .case, .params, .error.sharpness]] | unique[:5]" \
     kernproof-out/results.json >blunt.json
 [ "$(cat blunt.json)" = "[]" ] || fail "too blunt: $(cat blunt.json)"
+
+# A sum of 2^17 positive terms shows a loss of 0.1%. The encodings' own tests cover their scatters.
+while read -r op variant settings; do
+    jq -e "any(.operations[]; .name == \"$op\")" list.json >/dev/null || continue
+    read -ra sets <<<"$settings"
+    exits 0 kernproof run --backend emu --op "$op" --variant "$variant" --case small \
+        --set dtype=f32 "${sets[@]/#/--set=}"
+    row "$variant" '.verdict == "pass" and .error.sharpness < 0.001'
+done <<'END'
+softmax       rows  n=1 width=2^17
+layernorm     plain n=1 width=2^17 fill=positive
+rmsnorm       plain n=1 width=2^17 fill=positive
+matmul        plain m=1 n=1 k=2^17 fill=positive out_dtype=f32
+splat_forward naive n=2^17 height=2 width=2
+END
