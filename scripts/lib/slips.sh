@@ -47,7 +47,7 @@ harmless larger_block 's/"block", 128, MAX_BLOCK/"block", MAX_BLOCK, 128/'
 kernel sh_backward/recompute variants/sh/recompute.cu 'degree=8 dtype=f32 layout=aos' 'unit n=2^20' "$(only_degree 8)"
 slip conflicts no_padding 's/int RUN = .*/int RUN = ELEMENTS;/'
 slip spill register_limit 's/__launch_bounds__(MAX_BLOCK, 2)/__launch_bounds__(MAX_BLOCK, 8)/'
-slip coalescing unstaged '/tile.read(grad/d; s/sh_load_run<K, SH_PACK<T, K>>(tile.own_row(), weights)/sh_load_run<K, 1>(grad + rows.own * K, weights)/'
+slip coalescing unstaged '/tile.read(grad/d; s/sh_load_run<K, SH_PACK<T, K>>(tile.*, weights)/sh_load_run<K, 1>(grad + rows.own * K, weights)/'
 slip double double_sums 's/R re = 0, im = 0,/double re = 0, im = 0,/; /void add_order/,/^}/s/= fma(\([^,]*\(, -\?m)\]\)\?\), \([^,]*\), \(.*\));/= \1 * \3 + \4;/'
 harmless smaller_block 's/"block", 128, 64/"block", 64, 128/'
 harmless cached_loads 's/kp_load<CHUNK, KP_STREAMED>/kp_load<CHUNK>/'

@@ -74,6 +74,20 @@ __global__ void __launch_bounds__(BLOCK, Blocks) crowded(kp_twice_args args) // 
         const_cast<volatile float *>(args.y)[i] = held[39 - i];
 }
 
+/* Each lane stores 16 bytes, in four stores that ptxas joins, at every Stride-th place. */
+template <int Stride>
+__global__ void wide(kp_twice_args args)
+{
+    twice<NONE>(args);
+#ifdef __CUDACC__
+    __shared__ float4 places[32 * Stride];
+    if (threadIdx.x < 32)
+        asm volatile("st.shared.b32 [%0], 1; st.shared.b32 [%0+4], 2;"
+                     "st.shared.b32 [%0+8], 3; st.shared.b32 [%0+12], 4;" ::"l"(
+                         __cvta_generic_to_shared(places + threadIdx.x * Stride)));
+#endif
+}
+
 } // namespace
 
 KP_VARIANT(twice, .name = "good", .launch = launch<kernel<NONE>>);
@@ -84,5 +98,7 @@ KP_VARIANT(twice, .name = "conflict", .launch = launch<kernel<CONFLICT>>);
 KP_VARIANT(twice, .name = "double", .launch = launch<kernel<DOUBLE>>);
 KP_VARIANT(twice, .name = "atomic", .launch = launch<kernel<ATOMIC>>);
 KP_VARIANT(twice, .name = "local", .launch = launch<kernel<LOCAL>>);
+KP_VARIANT(twice, .name = "wide", .launch = launch<wide<1>>);
+KP_VARIANT(twice, .name = "wide_apart", .launch = launch<wide<2>>);
 KP_VARIANT(twice, .name = "roomy", .launch = launch<crowded<1>>);
 KP_VARIANT(twice, .name = "spill", .launch = launch<crowded<2>>);

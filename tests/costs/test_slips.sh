@@ -18,6 +18,8 @@ counts good '.read_requests == 32 and .read_sectors == 512 and .fewest_read_sect
 counts strided '.read_sectors == 1024 and .fewest_read_sectors == 512 and .written_sectors == 1024'
 counts scalar '.read_requests == 128 and .read_sectors == 2048 and .fewest_read_sectors == 512'
 counts conflict '.bank_conflicts == 32 * 31'
+counts wide '.shared_requests == 98 and .bank_conflicts == 0'
+counts wide_apart '.shared_requests == 98 and .bank_conflicts == 4'
 counts double '.fp64_instructions == 32 * 3'
 counts atomic '.atomics == 1024'
 counts spill '.registers == 32 and .spill_bytes > 0'
