@@ -155,6 +155,16 @@ HOST(cooperative)
 }
 SCENARIO(cooperative, cooperative);
 
+/* Tiles of several warps use the shared memory that the system reserves, which is each block's own.
+ */
+__global__ void wide_tiles(int *w)
+{
+    const auto tile = cg::tiled_partition<128>(cg::this_thread_block());
+    assert(cg::reduce(tile, w[0] + static_cast<int>(blockIdx.x), cg::plus<int>()) ==
+           128 * blockIdx.x);
+}
+SCENARIO(wide_tiles, just<wide_tiles, 3, 256>);
+
 #pragma nv_diag_suppress static_var_with_dynamic_init
 __global__ void staged(const int *w)
 {

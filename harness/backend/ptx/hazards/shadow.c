@@ -324,17 +324,18 @@ void ptx_shadow_access(const ptx_probe *probe, uint32_t lane, ptx_area *area, ui
         refine(block->checker, area, page, shift);
 
     /* An earlier block's accesses to this shared memory were to other memory, in truth. */
-    const bool shared = area->kind == PTX_SHARED_VARIABLE;
     visit v = {probe,
                area,
                address,
                lane,
-               shared ? block->born : block->checker->settled[warp->waited],
+               area->kind >= PTX_SHARED_VARIABLE ? block->born
+                                                 : block->checker->settled[warp->waited],
                {warp->now, block->id, 1U << lane, probe->site}};
     const uint32_t step = 1U << page->shift;
     cell *c = &page->cells[address % PAGE_BYTES >> page->shift];
     for (uint32_t done = 0; done < bytes; done += step, v.address += step, c++) {
-        if (shared && c->writes[0].time < block->born && probe->needed >> done & ((1U << step) - 1))
+        if (area->kind == PTX_SHARED_VARIABLE && c->writes[0].time < block->born &&
+            probe->needed >> done & ((1U << step) - 1))
             report_unwritten(&v);
         visit_cell(&v, c, stored ? stored + done : NULL, step);
     }
