@@ -144,8 +144,8 @@ static void print(const invocation *run, const kp_results *results, const kp_str
         run->verbose || failures->count < FAILURES_SHOWN ? failures->count : FAILURES_SHOWN;
     for (size_t i = 0; i < shown; i++)
         printf("\n%s", failures->items[i]);
-    if (shown < failures->count)
-        printf("\n%zu more failures are in the report.\n", failures->count - shown);
+    if (shown < kp_bad_rows(results))
+        printf("\n%zu more failures are in the report.\n", kp_bad_rows(results) - shown);
     if (mode != KP_AUDIT)
         kp_print_overview(stdout, results);
     kp_print_totals(stdout, results);

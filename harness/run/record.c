@@ -115,7 +115,11 @@ static void explain_failure(kp_record *record, const kp_job *job, size_t variant
     char *published = kp_replay_command(session, job, variant, knobs, true);
     char *local = kp_replay_command(session, job, variant, knobs, false);
     cJSON_AddStringToObject(kp_json_child(row, "failure"), "replay", published);
-    kp_strings_take(&record->failures, kp_failure_text(row, local));
+    /* One hazard fails most of a variant's rows in the same words. */
+    char *hazard = kp_format("%zu/%zu %s", job->op, variant, kp_json_text(row, "reason", ""));
+    if (!kp_json_flag(row, "hazard") || kp_strings_find(&record->hazards, hazard) < 0)
+        kp_strings_take(&record->failures, kp_failure_text(row, local));
+    kp_strings_take(&record->hazards, hazard);
     free(local);
     free(published);
 }
@@ -257,6 +261,7 @@ void kp_record_free(kp_record *record)
     cJSON_Delete(record->document);
     kp_strings_free(&record->failures);
     kp_strings_free(&record->shrunk);
+    kp_strings_free(&record->hazards);
     kp_edge_verdicts_free(&record->edge_verdicts);
     *record = (kp_record){0};
 }

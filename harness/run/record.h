@@ -15,6 +15,7 @@ typedef struct {
     cJSON *document;
     kp_strings failures; /* for the terminal: each in full, with the user's own paths */
     kp_strings shrunk;   /* OP/VARIANT, for those whose smallest failing size was looked for */
+    kp_strings hazards;  /* those that are among the failures */
     kp_edge_verdicts edge_verdicts;
     double start; /* on kp_now's clock */
     time_t began;
