@@ -33,6 +33,19 @@ __device__ __forceinline__ void kp_copy_async(void *shared, const void *global,
 #endif
 }
 
+/* Copies 4 bytes, through L1. */
+__device__ __forceinline__ void kp_copy_word_async(unsigned *shared, const unsigned *global)
+{
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 4;"
+                 :
+                 : "r"(static_cast<unsigned>(__cvta_generic_to_shared(shared))), "l"(global)
+                 : "memory");
+#else
+    *shared = *global;
+#endif
+}
+
 __device__ __forceinline__ void kp_commit_copies()
 {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800

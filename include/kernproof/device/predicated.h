@@ -45,6 +45,26 @@ __device__ __forceinline__ void kp_load_if(unsigned condition, const double *add
 #endif
 }
 
+/* The same for two values, under one predicate. */
+__device__ __forceinline__ void kp_load_two_if(unsigned condition, const double *address,
+                                               double &value, const double *other_address,
+                                               double &other)
+{
+#ifdef __CUDACC__
+    asm volatile("{\n"
+                 ".reg .pred p;\n"
+                 "setp.ne.u32 p, %4, 0;\n"
+                 "@p ld.global.nc.f64 %0, [%2];\n"
+                 "@p ld.global.nc.f64 %1, [%3];\n"
+                 "}"
+                 : "+d"(value), "+d"(other)
+                 : "l"(address), "l"(other_address), "r"(condition));
+#else
+    kp_load_if(condition, address, value);
+    kp_load_if(condition, other_address, other);
+#endif
+}
+
 } // namespace
 
 #endif

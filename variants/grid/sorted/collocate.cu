@@ -1,12 +1,14 @@
 /* collocate/sorted: a warp sums a run of nearby tasks in a tile of the grid, in registers.
  * Idea:     `columns` makes an atomic add for each point of each task. Here the tasks are sorted in
  *           space and cut into runs. A warp keeps 8 x 8 x 16 points in registers, adds every task
- * of a run that meets them, and only then adds to the grid. Tiles lie on the unwrapped lattice, so
- * periodic images need no thought until that last step. Accepts:  func=100 and momenta up to 2, on
- * whole grids of orthorhombic or moderately skew cells. Tasks that reach past 29 steps, are very
- * sharp or have a mask take a slower path. Rounding: adds in any order. Weakness: about 40% of the
- * points that a warp evaluates lie in the sphere, and fewer for a small one. Few or scattered tasks
- * share no tiles.
+ *           of a run that meets them, and only then adds to the grid. Tiles lie on the unwrapped
+ *           lattice, so periodic images need no thought until that last step.
+ * Accepts:  func=100 and momenta up to 2, on whole grids of orthorhombic or moderately skew cells.
+ *           Tasks that reach past 29 steps, are very sharp or have a mask take a slower path.
+ * Rounding: adds in any order.
+ * Workspace: 2.2 kB a task, as much as the pair blocks (twice on a skew cell), and 9 MiB.
+ * Weakness: under half of the points that a warp evaluates lie in the sphere, and fewer for a small
+ *           one. Few or scattered tasks share no tiles.
  */
 #include "kernproof/device/predicated.h"
 #include "variants/grid/common/spread.h"
@@ -21,7 +23,7 @@ template <bool Skew, int Degree>
 constexpr int SLAB_OF = Skew || Degree > 1 ? THIN_SLAB : 2 * THIN_SLAB;
 constexpr int RESIDENT_WARPS = 16;
 
-const kp_knob knobs[] = {KP_KNOB("each", 132, 90, 180), KP_KNOB("shares", 64, 48, 80), KP_END};
+const kp_knob knobs[] = {KP_KNOB("shares", 64, 128), KP_END};
 
 struct warp_memory {
     staged_task staged[2][STAGED];
@@ -215,11 +217,11 @@ __device__ __forceinline__ void add_visits(tile_sums &sums, const tile &own, war
 __device__ __forceinline__ void flush(const tile_sums &sums, const tile &own, double *grid)
 {
     const lattice &cell = own.g.cell;
-    const int x = wrapped(own.origin[0] + kp_lane() % SIDE, cell.period[0]);
-    const int y = wrapped(own.origin[1] + lane_row(), cell.period[1]);
+    const int x = wrapped(own.g, 0, own.origin[0] + kp_lane() % SIDE);
+    const int y = wrapped(own.g, 1, own.origin[1] + lane_row());
     const int places[COLUMNS] = {x + y * cell.stride[1],
                                  x + (y + 1 < cell.period[1] ? y + 1 : 0) * cell.stride[1]};
-    int z = wrapped(own.origin[2], cell.period[2]);
+    int z = wrapped(own.g, 2, own.origin[2]);
 #pragma unroll
     for (int plane = 0; plane < HEIGHT; plane++) {
 #pragma unroll
@@ -251,7 +253,7 @@ __device__ __forceinline__ void sum_tile(const tile &own, int count, const lane_
 }
 
 struct collocate_batch : sorted_batch {
-    column_heights *rule;
+    mask_table *rule;
     ball *balls; /* of the sorted tasks, side by side for coalesced loads */
     task_record *records;
     covered_run *runs;
@@ -292,6 +294,7 @@ __global__ void __launch_bounds__(32, RESIDENT_WARPS)
               double *grid)
 {
     const lane_constants lane;
+    follow_chain();
     for (unsigned share = blockIdx.x; share < s.plan.runs * s.shares;
          share = next_share(s.counters))
         sum_share<Skew>(g, s, share, lane, grid);
@@ -308,12 +311,27 @@ __global__ void __launch_bounds__(32 * LEFTOVER_WARPS)
     });
 }
 
+constexpr int CLEARING_THREADS = 256, CLEARED_EACH = 8;
+
+/* Unlike a memset, it runs beside the kernels before it in the chain. */
+__global__ void clear_grid(double *grid, int64_t points)
+{
+    kp_chain_release();
+    const int64_t first = int64_t{blockIdx.x} * CLEARING_THREADS * CLEARED_EACH + threadIdx.x;
+#pragma unroll
+    for (int i = 0; i < CLEARING_THREADS * CLEARED_EACH; i += CLEARING_THREADS)
+        if (first + i < points)
+            grid[first + i] = 0;
+    if (first == 0)
+        kp_chain_wait();
+}
+
 collocate_batch lay_out_collocate(const kp_grid_args *args, const kp_context *context,
                                   arena &memory)
 {
     collocate_batch s = {lay_out_sorted(args, memory)};
-    s.plan = plan_runs(args->n, context->knobs[0]);
-    s.shares = context->knobs[1];
+    s.plan = plan_runs(args->n, context->device->multiprocessors);
+    s.shares = context->knobs[0];
     memory.take(s.rule, 1);
     memory.take(s.balls, args->n);
     memory.take(s.records, args->n);
@@ -333,13 +351,13 @@ kp_status sum_tasks(const kp_grid_args *args, const geometry &g, const collocate
                     const kp_context *context)
 {
     constexpr int THREADS = 128;
-    KP_TRY(kp_launch(write_records<Skew>, kp_ceil_div(args->n * WRITING_LANES, THREADS), THREADS, 0,
-                     context, g, s, args->n, s.records, s.balls));
-    KP_TRY(kp_launch(cover_runs, s.plan.runs, 32, 0, context, g, s.balls, &s.firsts[BINS], s.plan,
-                     s.runs));
+    KP_TRY(kp_launch_chained(write_records<Skew>, kp_ceil_div(args->n * WRITING_LANES, THREADS),
+                             THREADS, 0, context, g, s, args->n, s.records, s.balls));
+    KP_TRY(kp_launch_chained(cover_runs, s.plan.runs, 32, 0, context, g, s.balls, &s.firsts[BINS],
+                             s.plan, s.runs));
     const int64_t warps = min(int64_t{s.plan.runs} * s.shares,
                               int64_t{context->device->multiprocessors} * RESIDENT_WARPS);
-    KP_TRY(kp_launch(sum_tiles<Skew>, warps, 32, 0, context, g, s, args->grid));
+    KP_TRY(kp_launch_chained(sum_tiles<Skew>, warps, 32, 0, context, g, s, args->grid));
     return launch_leftovers(spread_leftovers<Skew>, args, g, s, context);
 }
 
@@ -348,17 +366,19 @@ kp_status collocate(const kp_grid_args *args, const kp_context *context)
     arena memory = {context->workspace};
     const collocate_batch s = lay_out_collocate(args, context, memory);
     const geometry g = geometry_of(args->frame);
+    const int64_t points = kp_grid_size(&args->frame);
     if (args->n == 0)
-        return kp_zero(args->grid, sizeof(double) * kp_grid_size(&args->frame), context);
+        return kp_zero(args->grid, sizeof(double) * points, context);
     KP_TRY(start_sort(args, g, s, {0, false}, context));
     KP_TRY(kp_launch_chained(transform_unrolled<true>, kp_ceil_div(args->n, UNROLLED_THREADS),
                              UNROLLED_THREADS, 0, context, args->tasks, args->n, args->offsets,
                              args->offsets, args->pab, s.cartesian));
+    KP_TRY(kp_launch_chained(clear_grid, kp_ceil_div(points, CLEARING_THREADS * CLEARED_EACH),
+                             CLEARING_THREADS, 0, context, args->grid, points));
     KP_TRY(finish_sort(args, s, s.rule, context));
     if (needs_substitution(args))
         KP_TRY(substitute<false>(args, args->offsets, s.substitution, s.cartesian, s.on_grid,
                                  context));
-    KP_TRY(kp_zero(args->grid, sizeof(double) * kp_grid_size(&args->frame), context));
     return args->frame.diagonal ? sum_tasks<false>(args, g, s, context)
                                 : sum_tasks<true>(args, g, s, context);
 }

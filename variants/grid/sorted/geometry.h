@@ -18,6 +18,7 @@ namespace
 
 constexpr int TOP_DEGREE = 4;
 constexpr int TOP_REACH = 29; /* in steps along any axis */
+constexpr int LOWEST_INDEX = 2 * KP_GRID_MAX_REACH;
 
 /* Lengths in floats count shortest steps, and serve only to bound a task's points. */
 struct geometry {
@@ -26,7 +27,8 @@ struct geometry {
     double square[3], linear[3]; /* an axis's factor is exp(-p at (square at + linear)) */
     double shortest;
     float metric[3][3];
-    float density[3]; /* steps along each axis, for a radius of 1 */
+    float density[3];                         /* steps along each axis, for a radius of 1 */
+    unsigned whole_periods[3], per_period[3]; /* for `wrapped` */
 };
 
 inline geometry geometry_of(const kp_grid_frame &frame)
@@ -40,6 +42,9 @@ inline geometry geometry_of(const kp_grid_frame &frame)
     for (int e = 0; e < 3; e++) {
         g.square[e] = frame.diagonal ? 1 : e == 2 ? g.cell.zz : 0;
         g.linear[e] = e == 2 ? 0 : 2 * g.cell.zz * (e == 0 ? g.cell.zx : g.cell.zy);
+        g.whole_periods[e] =
+            static_cast<unsigned>(kp_ceil_div(LOWEST_INDEX, frame.period[e]) * frame.period[e]);
+        g.per_period[e] = UINT32_MAX / frame.period[e];
         g.density[e] = static_cast<float>(g.shortest * kp_grid_density(&frame, e));
         for (int f = 0; f < 3; f++)
             g.metric[e][f] = static_cast<float>(g.gram[e][f] / (g.shortest * g.shortest));
@@ -82,10 +87,13 @@ __device__ inline int reach_of(const geometry &g, float radius, int e)
     return static_cast<int>(radius * g.density[e] + 0.02F);
 }
 
-__device__ inline int wrapped(int index, int period)
+/* The index modulo the period, with no division. The index is at least -LOWEST_INDEX. */
+__device__ __forceinline__ int wrapped(const geometry &g, int e, int index)
 {
-    const int rest = index % period;
-    return rest < 0 ? rest + period : rest;
+    const unsigned period = g.cell.period[e];
+    const unsigned raised = index + g.whole_periods[e];
+    const unsigned rest = raised - __umulhi(raised, g.per_period[e]) * period; /* under twice it */
+    return static_cast<int>(min(rest, rest - period));
 }
 
 /* The orthorhombic rule depends on a task through its radius alone, so each operation tabulates it

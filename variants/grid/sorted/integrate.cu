@@ -7,6 +7,8 @@
  *           skew cells. Tasks that reach past 29 steps, are very sharp or have a mask take a slower
  *           path.
  * Rounding: a task sums in a fixed order, so reruns agree bit for bit.
+ * Workspace: 264 bytes a task, as much as the pair blocks (twice on a skew cell), and a padded copy
+ *           of the grid.
  * Weakness: each task reads its own points, even where many have the same; L1 is the limit.
  */
 #include "kernproof/device/async_copy.h"
@@ -20,11 +22,12 @@ namespace
 {
 
 constexpr int WARPS = 16;
-constexpr int STRIP = 8; /* offsets along x that a warp takes at once; or folded ones */
-constexpr int SPAN = 64; /* offsets along y or z that a task may need */
+constexpr int SHORTEST_RUN = 4, LONGEST_RUN = 128;
+constexpr int RUNS_LEFT = 4; /* a run is short enough to leave each block so many more */
+constexpr int STRIP = 8;     /* offsets along x that a warp takes at once; or folded ones */
+constexpr int SPAN = 64;     /* offsets along y or z that a task may need */
 
-const kp_knob knobs[] = {KP_KNOB("run", 128), KP_KNOB("tail", 10, 6, 20),
-                         KP_KNOB("small", 8, 1, 10), KP_END};
+const kp_knob knobs[] = {KP_KNOB("small", 8, 11), KP_END};
 
 /* A point's factor of the Gaussian along y, and what that axis adds to its place. */
 struct alignas(16) row_entry {
@@ -59,7 +62,7 @@ struct task_view {
     }
     __device__ int place(int e, int offset) const
     {
-        return grid.place(e, wrapped(task.bounds.corner[e] + offset, g.cell.period[e]));
+        return grid.place(e, wrapped(g, e, task.bounds.corner[e] + offset));
     }
 };
 
@@ -165,7 +168,9 @@ __device__ constexpr int unfolded(int entry)
 struct row_counts {
     unsigned kept[TOP_REACH + 1][FOLDED_OFFSETS + 4][FOLDED_OFFSETS];
 
-    __device__ void fill(const kp_grid_frame &frame, int radius)
+    static constexpr int PARTS = 1;
+
+    __device__ void fill(const kp_grid_frame &frame, int radius, int)
     {
         static_assert(FOLDED_OFFSETS == 32 && SCAN_THREADS == 32 * 32);
         const int x = threadIdx.x / 32, z = kp_lane();
@@ -185,6 +190,8 @@ struct row_counts {
 struct strip_lanes {
     int x_place;
     int y_entry, y_entries;
+    double inward;         /* from one of the lane's rows to the next, in steps */
+    unsigned inward_place; /* the same, to be added modulo the period */
 };
 
 /* As many folded offsets along z as leave their weights room in the registers. */
@@ -199,13 +206,8 @@ struct plane_set {
     static_assert(Folds <= HALO + 1);
     unsigned lowest[2]; /* the places of the lowest plane on each side */
     double weights[2 * Folds][Degree + 1];
-    unsigned entries[Folds]; /* along y, that this lane's x has in each pair of planes */
 
-    /* A lane's points in one row. */
-    struct row {
-        double weight;
-        double values[2 * Folds] = {};
-    };
+    using row = double[2 * Folds]; /* a lane's points */
 
     __device__ __forceinline__ void set_up(const task_view &view, int x_place, int first_z)
     {
@@ -222,21 +224,21 @@ struct plane_set {
         }
     }
 
-    /* Rows come from the outside in, so a value that is not loaded has never been, and is still 0.
-     * An entry under 0 loads nothing. */
-    __device__ __forceinline__ void load(row &to, const task_view &view, int entry) const
+    /* Loads the pairs of planes whose bytes of `wanted` have their top bit set. Rows come from the
+     * outside in, so a value that is not loaded has never been, and is still 0. */
+    __device__ __forceinline__ void load(row &to, const task_view &view, unsigned wanted,
+                                         unsigned place) const
     {
-        const auto y = kp_bit_cast<row_entry>(kp_load<2>(&view.tables.rows[max(entry, 0)].weight));
-        to.weight = y.weight;
 #pragma unroll
-        for (int i = 0; i < 2 * Folds; i++)
-            kp_load_if(static_cast<unsigned>(entry) < entries[i / 2],
-                       view.grid.data + (lowest[i % 2] + y.place) +
-                           (i % 2 ? i / 2 : Folds - 1 - i / 2) * PITCH,
-                       to.values[i]);
+        for (int i = 0; i < Folds; i++)
+            kp_load_two_if(wanted & 0x80U << 8 * i,
+                           view.grid.data + (lowest[0] + place) + (Folds - 1 - i) * PITCH,
+                           to[2 * i], view.grid.data + (lowest[1] + place) + i * PITCH,
+                           to[2 * i + 1]);
     }
 
-    __device__ __forceinline__ void add(strip_sums<Degree> &sums, const row &from, double y) const
+    __device__ __forceinline__ void add(strip_sums<Degree> &sums, const row &from, double y,
+                                        double weight) const
     {
         constexpr int CHAINS = Degree < 2 ? 2 : 1; /* or each multiply-add waits for the last */
         double by_z[CHAINS][Degree + 1] = {};
@@ -244,40 +246,54 @@ struct plane_set {
         for (int i = 0; i < 2 * Folds; i++)
 #pragma unroll
             for (int k = 0; k <= Degree; k++)
-                by_z[i % CHAINS][k] += from.values[i] * weights[i][k];
+                by_z[i % CHAINS][k] += from[i] * weights[i][k];
 #pragma unroll
         for (int k = 0; CHAINS > 1 && k <= Degree; k++)
             by_z[0][k] += by_z[CHAINS - 1][k];
-        sums.add(by_z[0], y, from.weight);
+        sums.add(by_z[0], y, weight);
     }
 };
 
-/* Each row is loaded while the one before is added. */
+/* Each row is loaded while the one before is added. `kept` is a word of row_counts. */
 template <int Degree, int Folds>
 __device__ __forceinline__ void add_planes(strip_sums<Degree> &sums, const task_view &view,
                                            const plane_set<Degree, Folds> &planes,
-                                           strip_lanes lanes, int most_entries)
+                                           strip_lanes lanes, unsigned kept, int most_entries)
 {
+    constexpr unsigned EACH_BYTE = 0x01010101;
     const int step = lanes.y_entries;
     int first = (most_entries - 1) & -step;
+    const row_entry *rows = &view.tables.rows[lanes.y_entry];
+    unsigned place = rows[first].place;
+    unsigned wanted = kept + (0x7F - first - lanes.y_entry) * EACH_BYTE;
     double offset = unfolded(first + lanes.y_entry);
-    const double inward = lanes.y_entry % 2 ? -step / 2 : step / 2;
     const double unit = view.g.cell.unit[1], origin = view.at(1, 0);
-    typename plane_set<Degree, Folds>::row even, odd;
-    planes.load(even, view, first + lanes.y_entry);
+    const auto add = [&](const auto &row, double weight) {
+        planes.add(sums, row, fma(offset, unit, origin), weight);
+    };
+    /* ptxas gives both rows one scoreboard, so the wait for one must come before the other's loads.
+     * A dependence that it cannot see through keeps that order. */
+    const unsigned zero = view.grid.y_period >> 31;
+    const auto advance = [&](const auto &loaded, auto &next) {
+        const double weight = rows[first].weight;
+        first -= step;
+        wanted += step * EACH_BYTE;
+        place += lanes.inward_place;
+        place = min(place, place - view.grid.y_period);
+        planes.load(next, view, wanted, place | (kp_bit_cast<uint2>(loaded[0]).x & zero));
+        add(loaded, weight);
+        offset += lanes.inward;
+    };
+    typename plane_set<Degree, Folds>::row even = {}, odd = {};
+    planes.load(even, view, wanted, place);
 #pragma unroll 1
-    while (true) {
-        planes.load(odd, view, (first -= step) + lanes.y_entry);
-        planes.add(sums, even, fma(offset, unit, origin));
-        if (first < 0)
-            break;
-        offset += inward;
-        planes.load(even, view, (first -= step) + lanes.y_entry);
-        planes.add(sums, odd, fma(offset, unit, origin));
-        if (first < 0)
-            break;
-        offset += inward;
+    while (first > 0) {
+        advance(even, odd);
+        if (first == 0)
+            return add(odd, rows->weight);
+        advance(odd, even);
     }
+    add(even, rows->weight);
 }
 
 template <int Degree>
@@ -291,21 +307,22 @@ __device__ __forceinline__ void sum_sphere(const task_view &view, const row_coun
         const int wide = radius - first_x >= STRIP / 2;
         const int entry = 2 * first_x + (kp_lane() & ((STRIP << wide) - 1));
         unsigned kept = __ldg(&rule.kept[radius][0][entry / 2]);
-        const strip_lanes lanes = {view.place(0, unfolded(entry)), kp_lane() / STRIP >> wide,
-                                   32 / STRIP >> wide};
+        const int y_entry = kp_lane() / STRIP >> wide, y_entries = 32 / STRIP >> wide;
+        const int inward = y_entry % 2 ? -y_entries / 2 : y_entries / 2;
+        const strip_lanes lanes = {
+            view.place(0, unfolded(entry)), y_entry, y_entries, static_cast<double>(inward),
+            static_cast<unsigned>(view.grid.place(1, wrapped(view.g, 1, inward)))};
         strip_sums<Degree> sums;
 #pragma unroll 1
         for (int first_z = 0;; first_z += FOLDS) {
-            plane_set<Degree, FOLDS> planes;
-#pragma unroll
-            for (int i = 0; i < FOLDS; i++)
-                planes.entries[i] = kept >> 8 * i & 255;
-            const int most_entries = kp_warp_max(planes.entries[0]);
+            const unsigned own = kept;
+            const int most_entries = kp_warp_max(static_cast<int>(own & 0xFF));
             if (most_entries == 0)
                 break;
             kept = __ldg(&rule.kept[radius][first_z + FOLDS][entry / 2]);
+            plane_set<Degree, FOLDS> planes;
             planes.set_up(view, lanes.x_place, first_z);
-            add_planes(sums, view, planes, lanes, most_entries);
+            add_planes(sums, view, planes, lanes, own, most_entries);
         }
         moments.add(sums, view.at(0, unfolded(entry)), view.weight<false>(0, unfolded(entry)));
     }
@@ -462,6 +479,7 @@ __device__ __forceinline__ void sum_task(const task_view &view, const row_counts
 
 __global__ void move_tasks(const __grid_constant__ sorted_batch s, int64_t n)
 {
+    follow_chain();
     const int64_t t = kp_thread_index() / MOVING_LANES;
     if (const int position = t < n ? sorted_position(s, t) : -1; position >= 0)
         move_part(s.unsorted[t], s.sorted[position]);
@@ -472,68 +490,69 @@ struct integrate_batch : sorted_batch {
     padded_grid potential;
 };
 
-/* Each block first has runs of nearby tasks to itself. The rest, with the small ones last, go to
- * whichever warp is free, so that all end together. */
+/* A block takes runs of nearby tasks from the grid's queue, and its warps take those one by one.
+ * Runs shrink toward the end, where the small tasks are, so that all blocks end together. */
 struct task_queue {
-    int length, own; /* of a run, and of all a block's runs */
-    int *next_own;
-    unsigned *next_shared;
+    unsigned long long *run; /* the block's: its end in the high word, and its next task */
+    unsigned *next;
+    int count;
+    float share; /* of the remaining tasks, that a run may take */
 
-    __device__ task_queue(const sorted_batch &s, int longest, int tail, int *block_counter)
-        : next_own(block_counter), next_shared(&s.counters->next)
+    /* One warp finds the run just used up, and replaces it. Meanwhile others take single tasks. */
+    __device__ unsigned take_in_lane() const
     {
-        const int large = s.firsts[MAIN_BINS];
-        const int most = (large - large / tail) / gridDim.x;
-        const int runs = most / longest + 1;
-        length = uniform(most / runs);
-        own = uniform(runs * length);
+        const auto [t, end] = kp_bit_cast<uint2>(atomicAdd(run, 1ULL));
+        if (t < end)
+            return t;
+        const int fair =
+            static_cast<int>(share * static_cast<float>(count - static_cast<int>(end)));
+        const unsigned length = t == end ? max(min(fair, LONGEST_RUN), SHORTEST_RUN) : 1;
+        const unsigned first = atomicAdd(next, length);
+        if (t == end)
+            atomicExch(run, kp_bit_cast<unsigned long long>(uint2{first + 1, first + length}));
+        return first;
     }
 
     /* The warp's next task, which may be past the last. */
     __device__ int take() const
     {
-        int t = 0;
-        if (kp_lane() == 0) {
-            t = atomicAdd(next_own, 1);
-            t = t < own ? (t / length * gridDim.x + blockIdx.x) * length + t % length
-                        : own * gridDim.x + atomicAdd(next_shared, 1U);
-        }
+        const unsigned t = kp_lane() == 0 ? take_in_lane() : 0;
         __syncwarp();
-        return kp_warp_max(t);
+        return kp_warp_max(static_cast<int>(t));
     }
 };
 
 /* Starts to copy the warp's next task, if there is one. */
 __device__ __forceinline__ bool fetch_task(const task_queue &queue, const sorted_batch &s,
-                                           int count, sorted_task &to)
+                                           sorted_task &to)
 {
     const int t = queue.take();
     const int part = kp_lane() % MOVING_LANES;
     kp_copy_async(reinterpret_cast<uint4 *>(&to) + part,
                   reinterpret_cast<const uint4 *>(s.sorted + t) + part,
-                  t < count && kp_lane() < MOVING_LANES);
+                  t < queue.count && kp_lane() < MOVING_LANES);
     kp_commit_copies();
-    return t < count;
+    return t < queue.count;
 }
 
 /* One block for each multiprocessor. */
 template <bool Skew>
 __global__ void __launch_bounds__(32 * WARPS, 1)
     sum_moments(const __grid_constant__ geometry g, const __grid_constant__ integrate_batch s,
-                int longest, int tail)
+                float share)
 {
     KP_SHARED(tables, warp_memory[WARPS]);
-    KP_SHARED(next_own, int);
+    KP_SHARED(run, unsigned long long);
     if (threadIdx.x == 0)
-        next_own = 0;
+        run = 0;
     __syncthreads();
     warp_memory &own = tables[uniform(threadIdx.x / 32)];
     const warp_exp gaussian;
-    const task_queue queue(s, longest, tail, &next_own);
-    const int count = uniform(s.firsts[BINS]);
-    bool more = fetch_task(queue, s, count, own.tasks[0]);
+    follow_chain();
+    const task_queue queue = {&run, &s.counters->next, uniform(s.firsts[BINS]), share};
+    bool more = fetch_task(queue, s, own.tasks[0]);
     for (int turn = 0; more; turn ^= 1) {
-        more = fetch_task(queue, s, count, own.tasks[turn ^ 1]);
+        more = fetch_task(queue, s, own.tasks[turn ^ 1]);
         kp_wait_for_copies<1>();
         __syncwarp();
         sum_task<Skew>({g, own.tasks[turn], own, s.potential, s.on_grid, gaussian}, *s.rule);
@@ -580,8 +599,8 @@ kp_status sum_tasks(const kp_grid_args *args, const geometry &g, const integrate
                     const kp_context *context)
 {
     const int64_t blocks = min(args->n, int64_t{context->device->multiprocessors});
-    KP_TRY(kp_launch(sum_moments<Skew>, blocks, 32 * WARPS, 0, context, g, s, context->knobs[0],
-                     context->knobs[1]));
+    KP_TRY(kp_launch_chained(sum_moments<Skew>, blocks, 32 * WARPS, 0, context, g, s,
+                             1.0F / static_cast<float>(blocks * RUNS_LEFT)));
     return launch_leftovers(gather_leftovers<Skew>, args, g, s, context);
 }
 
@@ -594,12 +613,12 @@ kp_status integrate(const kp_grid_args *args, const kp_context *context)
     const integrate_batch s = lay_out_integrate(args, memory);
     const geometry g = geometry_of(args->frame);
     const int64_t rows = int64_t{args->frame.points[1]} * (args->frame.points[2] + HALO);
-    KP_TRY(start_sort(args, g, s, {context->knobs[2] - 0.5F, true}, context));
+    KP_TRY(start_sort(args, g, s, {context->knobs[0] - 0.5F, true}, context));
     KP_TRY(kp_launch_chained(copy_potential, kp_ceil_div(rows * 32, THREADS), THREADS, 0, context,
                              args->frame, s.potential, args->grid));
     KP_TRY(finish_sort(args, s, s.rule, context));
-    KP_TRY(kp_launch(move_tasks, kp_ceil_div(args->n * MOVING_LANES, THREADS), THREADS, 0, context,
-                     s, args->n));
+    KP_TRY(kp_launch_chained(move_tasks, kp_ceil_div(args->n * MOVING_LANES, THREADS), THREADS, 0,
+                             context, s, args->n));
     KP_TRY(args->frame.diagonal ? sum_tasks<false>(args, g, s, context)
                                 : sum_tasks<true>(args, g, s, context));
     if (needs_substitution(args))

@@ -17,6 +17,7 @@ constexpr int PITCH = 144, HALO = 3;
 struct padded_grid {
     double *data;
     int64_t y_stride, piece_stride, size;
+    unsigned y_period; /* in places */
 
     __device__ int place(int e, int index) const
     {
@@ -33,6 +34,7 @@ inline padded_grid pad(const kp_grid_frame &frame)
     padded.y_stride = int64_t{frame.points[2] + HALO} * PITCH + HALF_THE_BANKS;
     padded.piece_stride = kp_ceil_div(frame.points[1], 2) * 2 * padded.y_stride;
     padded.size = kp_ceil_div(frame.points[0], PITCH) * padded.piece_stride;
+    padded.y_period = static_cast<unsigned>(frame.points[1] * padded.y_stride);
     return padded;
 }
 

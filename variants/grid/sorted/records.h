@@ -2,18 +2,11 @@
 #ifndef VARIANTS_GRID_SORTED_RECORDS_H
 #define VARIANTS_GRID_SORTED_RECORDS_H
 
-#include "variants/grid/sorted/sort.h"
+#include "variants/grid/sorted/masks.h"
 #include "variants/grid/sorted/warp_exp.h"
 
 namespace
 {
-
-constexpr int SIDE = 8, HEIGHT = 16; /* of a tile */
-
-__host__ __device__ constexpr int tile_size(int e)
-{
-    return e == 2 ? HEIGHT : SIDE;
-}
 
 /* A task's factors of the Gaussian along each axis, and then its polynomial. Only as much is used
  * as the task needs. A table begins at an even index of the lattice, as tiles do, so that it is
@@ -33,9 +26,9 @@ struct table_span {
                     max(reach_of(g, task.radius, 1), reach_of(g, task.radius, 2))))
     {
     }
-    __device__ int first_index(const ball &task, int e) const
+    __device__ int first_index(int corner) const
     {
-        return (task.corner[e] - reach) & ~1;
+        return (corner - reach) & ~1;
     }
     __device__ int pairs() const /* in whole sectors, or L2 would read them before writing */
     {
@@ -43,30 +36,8 @@ struct table_span {
     }
 };
 
-/* Given the offset along y and the folded one along x, how many folded offsets along z are kept. A
- * tile may overhang a task, so there is a margin. */
-struct column_heights {
-    static constexpr int MARGIN = FOLDED_OFFSETS + SIDE; /* the row of offset 1 */
-    uint8_t kept[TOP_REACH + 1][2 * MARGIN][FOLDED_OFFSETS];
-
-    __device__ const uint8_t *at(int radius, int y, int folded_x) const
-    {
-        return &kept[0][0][0] +
-               static_cast<unsigned>((radius * 2 * MARGIN + MARGIN - 1 + y) * FOLDED_OFFSETS +
-                                     folded_x);
-    }
-
-    __device__ void fill(const kp_grid_frame &frame, int radius)
-    {
-        for (int i = threadIdx.x; i < MARGIN * FOLDED_OFFSETS; i += blockDim.x) {
-            const int x = i % FOLDED_OFFSETS, y = i / FOLDED_OFFSETS;
-            kept[radius][MARGIN + y][x] = kept[radius][MARGIN - 1 - y][x] =
-                static_cast<uint8_t>(kept_along<2>(frame, radius, x, y));
-        }
-    }
-};
-
-constexpr int WRITING_LANES = MOVING_LANES;
+constexpr int WRITING_LANES = 8; /* of a task; they write a cache line at a time */
+constexpr int POLYNOMIAL_SHARE = kp_ceil_div(TRIPLES<TOP_DEGREE>, WRITING_LANES);
 
 /* Moves each task to its place in the order, and writes its record there. */
 template <bool Skew>
@@ -74,6 +45,7 @@ __global__ void write_records(const __grid_constant__ geometry g,
                               const __grid_constant__ sorted_batch s, int64_t n,
                               task_record *records, ball *balls)
 {
+    follow_chain();
     const int64_t t = kp_thread_index() / WRITING_LANES;
     const int member = threadIdx.x % WRITING_LANES;
     const sorted_task task = s.unsorted[min(t, n - 1)];
@@ -81,32 +53,44 @@ __global__ void write_records(const __grid_constant__ geometry g,
     const warp_exp gaussian;
     const table_span span(g, task.bounds);
     const int pairs = position >= 0 ? span.pairs() : 0;
-    const int most = kp_warp_max(pairs);
+    const int count = position >= 0 ? kp_grid_triples(task.degree()) : 0;
+    double coefficients[POLYNOMIAL_SHARE];
+#pragma unroll
+    for (int k = 0; k < POLYNOMIAL_SHARE; k++)
+        coefficients[k] = k * WRITING_LANES + member < count
+                              ? s.on_grid[task.start() + k * WRITING_LANES + member]
+                              : 0;
+
     task_record &record = records[max(position, 0)];
-    for (int pair = member; pair - member < most; pair += WRITING_LANES)
+    const int most = kp_warp_max(3 * pairs);
+    for (int i = member; i - member < most; i += WRITING_LANES) {
+        const int e = (i >= pairs) + (i >= 2 * pairs);
+        const auto own = [e](const auto *values) {
+            return e == 0 ? values[0] : e == 1 ? values[1] : values[2];
+        };
+        const int corner = own(task.bounds.corner);
+        const double offset = span.first_index(corner) - corner + 2 * (i - e * pairs);
+        double_pair factors;
 #pragma unroll
-        for (int e = 0; e < 3; e++) {
-            double_pair factors;
-#pragma unroll
-            for (int i = 0; i < 2; i++) {
-                const int offset =
-                    span.first_index(task.bounds, e) - task.bounds.corner[e] + 2 * pair + i;
-                const double at = (offset - task.fraction[e]) * g.cell.unit[e];
-                factors.at[i] =
-                    gaussian(warp_exp::rate_of(task.exponent), axis_exponent<Skew>(g, e, at));
-            }
-            if (pair < pairs)
-                record.pairs[e * pairs + pair] = factors;
+        for (int k = 0; k < 2; k++) {
+            const double at = (offset + k - own(task.fraction)) * g.cell.unit[e];
+            factors.at[k] =
+                gaussian(warp_exp::rate_of(task.exponent), axis_exponent<Skew>(g, e, at));
         }
+        if (i < 3 * pairs)
+            record.pairs[i] = factors;
+    }
     if (position < 0)
         return;
-    move_part(s.unsorted[t], s.sorted[position]);
+    auto *polynomial = reinterpret_cast<double *>(&record.pairs[3 * pairs]) + member;
+#pragma unroll
+    for (int k = 0; k < POLYNOMIAL_SHARE; k++)
+        if (((k * WRITING_LANES + member) & ~3) < count) /* whole sectors */
+            polynomial[k * WRITING_LANES] = coefficients[k];
+    if (member < MOVING_LANES)
+        move_part(s.unsorted[t], s.sorted[position]);
     if (member == 0)
         balls[position] = task.bounds;
-    const int count = kp_grid_triples(task.degree());
-    auto *polynomial = reinterpret_cast<double *>(&record.pairs[3 * pairs]);
-    for (int i = member; i - member < count; i += WRITING_LANES)
-        polynomial[i] = i < count ? s.on_grid[task.start() + i] : 0;
 }
 
 /* How the sorted tasks are cut into runs. A warp takes one tile of one run at a time, so longer
@@ -152,6 +136,7 @@ struct alignas(16) covered_run {
 __global__ void cover_runs(const __grid_constant__ geometry g, const ball *balls, const int *count,
                            run_plan plan, covered_run *runs)
 {
+    follow_chain();
     covered_run run = {};
     run.first = plan.start(blockIdx.x);
     run.count = min(plan.start(blockIdx.x + 1), *count) - run.first;

@@ -13,6 +13,13 @@
 namespace
 {
 
+/* For a kernel that only saves the time of its launch by being chained. */
+__device__ __forceinline__ void follow_chain()
+{
+    kp_chain_release();
+    kp_chain_wait();
+}
+
 /* Small tasks may be put after all others, in coarser bins of their own. */
 constexpr int BIN_BITS = 5; /* along each axis */
 constexpr int MAIN_BINS = 1 << 3 * BIN_BITS, BINS = MAIN_BINS + MAIN_BINS / 8;
@@ -21,6 +28,7 @@ constexpr int LEFTOVER_WARPS = 4;
 
 struct sort_counters {
     int bins[BINS];
+    unsigned radii; /* under the orthorhombic rule, a bit for each that a sorted task has */
     unsigned leftovers;
     unsigned next; /* of the queue from which all warps take work */
 };
@@ -168,7 +176,7 @@ __global__ void count_tasks(const __grid_constant__ kp_grid_args args,
     for (int e = 0; e < 3; e++) {
         const kp_grid_span &span = box.along[e];
         has_points = has_points && span.count > 0;
-        own.bounds.corner[e] = wrapped(span.stored - span.first, g.cell.period[e]);
+        own.bounds.corner[e] = wrapped(g, e, span.stored - span.first);
         own.fraction[e] = span.fraction;
     }
     s.unsorted[t] = own;
@@ -176,6 +184,8 @@ __global__ void count_tasks(const __grid_constant__ kp_grid_args args,
         const int morton = morton_bin(own.bounds, g.cell);
         const int bin = radius < options.small_radius ? MAIN_BINS + morton / 8 : morton;
         s.places[t] = {bin, atomicAdd(&s.counters->bins[bin], 1)};
+        if (box.stepped)
+            atomicOr(&s.counters->radii, 1U << static_cast<int>(own.bounds.radius));
         return;
     }
     s.places[t] = {-1, 0};
@@ -223,16 +233,19 @@ __device__ inline void scan_bins(const int *bins, int *firsts)
         firsts[BINS] = end;
 }
 
-/* The scan leaves most of the GPU idle, so further blocks fill the rule's table, a radius each. */
+/* The scan leaves most of the GPU idle, so further blocks fill the rule's table: Rule::PARTS for
+ * each radius. */
 template <typename Rule>
 __global__ void __launch_bounds__(SCAN_THREADS)
-    scan_and_tabulate(const __grid_constant__ kp_grid_frame frame, const int *bins, int *firsts,
-                      Rule *rule)
+    scan_and_tabulate(const __grid_constant__ kp_grid_frame frame, const sort_counters *counters,
+                      int *firsts, Rule *rule)
 {
-    if (blockIdx.x < SCAN_BLOCKS)
-        scan_bins(bins, firsts);
-    else
-        rule->fill(frame, blockIdx.x - SCAN_BLOCKS);
+    follow_chain();
+    const int part = static_cast<int>(blockIdx.x) - SCAN_BLOCKS;
+    if (part < 0)
+        scan_bins(counters->bins, firsts);
+    else if (const int radius = part / Rule::PARTS + 1; counters->radii >> radius & 1)
+        rule->fill(frame, radius, part % Rule::PARTS);
 }
 
 /* After this, it remains to move each task to its sorted_position. */
@@ -240,9 +253,9 @@ template <typename Rule>
 kp_status finish_sort(const kp_grid_args *args, const sorted_batch &s, Rule *rule,
                       const kp_context *context)
 {
-    return kp_launch(scan_and_tabulate<Rule>,
-                     SCAN_BLOCKS + (args->frame.diagonal ? TOP_REACH + 1 : 0), SCAN_THREADS, 0,
-                     context, args->frame, s.counters->bins, s.firsts, rule);
+    const int blocks = SCAN_BLOCKS + (args->frame.diagonal ? TOP_REACH * Rule::PARTS : 0);
+    return kp_launch_chained(scan_and_tabulate<Rule>, blocks, SCAN_THREADS, 0, context, args->frame,
+                             s.counters, s.firsts, rule);
 }
 
 /* A thread moves 16 bytes. */
@@ -265,6 +278,7 @@ __device__ inline int sorted_position(const sorted_batch &s, int64_t t)
 template <typename Visit>
 __device__ void each_leftover(const task_list &list, Visit visit)
 {
+    follow_chain();
     for (int64_t t = kp_thread_index() / 32; t < *list.count; t += gridDim.x * LEFTOVER_WARPS)
         visit(list.tasks[t]);
 }
@@ -276,8 +290,8 @@ kp_status launch_leftovers(Kernel kernel, const kp_grid_args *args, const geomet
     const int64_t resident =
         context->device->multiprocessors * resident_warps(LEFTOVERS) / LEFTOVER_WARPS;
     const task_list list = {s.leftovers, &s.counters->leftovers, s.on_grid};
-    return kp_launch(kernel, min(kp_ceil_div(args->n, LEFTOVER_WARPS), resident),
-                     32 * LEFTOVER_WARPS, 0, context, g.cell, list, args->grid);
+    return kp_launch_chained(kernel, min(kp_ceil_div(args->n, LEFTOVER_WARPS), resident),
+                             32 * LEFTOVER_WARPS, 0, context, g.cell, list, args->grid);
 }
 
 } // namespace

@@ -8,13 +8,11 @@
 namespace
 {
 
-constexpr int COLUMNS = 2;         /* of a lane; they are neighbours along y */
-constexpr int MIDDLE = HEIGHT / 2; /* plane */
-constexpr int STAGED = 32 / SIDE;  /* tasks that are staged at once, by SIDE lanes each */
+constexpr int STAGED = 32 / SIDE; /* tasks that are staged at once, by SIDE lanes each */
 
 struct tile {
     const geometry &g;
-    const column_heights &rule;
+    const mask_table &rule;
     const ball *balls; /* of the run, as are the next two */
     const sorted_task *tasks;
     const task_record *records;
@@ -76,23 +74,18 @@ __device__ int list_hits(const tile &own, int count, uint8_t *hits)
     return uniform(found);
 }
 
-/* The bits of the planes from `first` to before `end`, as far as the tile has them. */
-__device__ __forceinline__ unsigned plane_bits(int first, int end)
-{
-    return (1U << max(min(end, HEIGHT), 0)) - (1U << max(min(first, HEIGHT), 0));
-}
-
 /* One task as seen from the tile. A lane works it out, so that the warp need not. */
 struct alignas(16) visit {
     double at[3];    /* the coordinates of the tile's first column, in its middle plane */
-    unsigned planes; /* under the orthorhombic rule, those that have points */
+    unsigned planes; /* under the orthorhombic rule, the low bits are those with points */
     int degree;
     int16_t first_pair[3], table_pairs; /* in the record's tables */
-    unsigned task;
+    unsigned record;                    /* in pairs, from the run's first */
     int polynomial_pairs;
     union {
         struct {
-            int radius, first[3]; /* the offsets of the tile's origin */
+            unsigned mask_row; /* of the tile's first row */
+            int first_x;       /* the offset of its first column */
         } stepped;
         struct {
             double rate, radius2;
@@ -113,72 +106,57 @@ __device__ __forceinline__ visit plan_visit(const tile &own, int t)
         nearest[e] = max(first[e], min(first[e] + tile_size(e) - 1, 0));
         to.at[e] = (first[e] + (e == 2 ? MIDDLE : 0) - task.fraction[e]) * own.g.cell.unit[e];
         to.first_pair[e] =
-            static_cast<int16_t>((own.origin[e] - span.first_index(task.bounds, e)) / 2);
+            static_cast<int16_t>((own.origin[e] - span.first_index(task.bounds.corner[e])) / 2);
     }
     to.table_pairs = static_cast<int16_t>(span.pairs());
     to.degree = task.degree();
-    to.task = t;
+    to.record = t * sizeof(task_record) / sizeof(double_pair);
     to.polynomial_pairs = (kp_grid_triples(task.degree()) + 1) / 2;
     if constexpr (Skew) {
         to.skew = {warp_exp::rate_of(task.exponent), task.radius2};
     } else {
         const int radius = static_cast<int>(task.bounds.radius);
-        const int half = __ldg(own.rule.at(radius, nearest[1], kp_grid_fold(nearest[0])));
-        to.planes = plane_bits(1 - first[2] - half, 1 - first[2] + half);
-        to.stepped = {radius, {first[0], first[1], first[2]}};
+        const unsigned row = mask_table::row(radius, first[1], first[2]);
+        to.planes = __ldg(own.rule.at(row + nearest[1] - first[1], nearest[0]));
+        to.stepped = {row, first[0]};
     }
     return to;
 }
 
-/* The part of a task's record that the tile needs: the factors along x, then y, then z. Bit
- * z + HEIGHT c of a lane's mask is set if that point of its column c belongs to the task. */
+/* The part of a task's record that the tile needs: the factors along x, then y, then z. Under the
+ * orthorhombic rule, also each lane's mask. */
 struct alignas(16) staged_task {
     double factors[2 * SIDE + HEIGHT];
     double polynomial[2 * POLYNOMIAL_PAIRS];
     unsigned masks[32];
 };
 
-/* The lane takes the columns at one x. */
-__device__ __forceinline__ void stage_masks(const tile &own, const visit &task, int x,
-                                            staged_task &to)
-{
-    const auto [radius, first] = task.stepped;
-    const uint8_t *kept =
-        own.rule.at(radius, first[1], min(kp_grid_fold(first[0] + x), FOLDED_OFFSETS - 1));
-#pragma unroll
-    for (int y = 0; y < SIDE; y += COLUMNS) {
-        unsigned mask = 0;
-#pragma unroll
-        for (int c = 0; c < COLUMNS; c++) {
-            const int half = __ldg(&kept[(y + c) * FOLDED_OFFSETS]);
-            mask += plane_bits(1 - first[2] - half, 1 - first[2] + half) << c * HEIGHT;
-        }
-        to.masks[y / COLUMNS * SIDE + x] = mask;
-    }
-}
-
 /* SIDE lanes start a task's copies. Points outside its tables get other factors, and are masked. */
 template <bool Skew>
 __device__ __forceinline__ void stage(const tile &own, const visit &task, staged_task &to)
 {
     const int member = kp_lane() % SIDE;
-    const double_pair *record = own.records[task.task].pairs;
+    const auto *records = reinterpret_cast<const double_pair *>(own.records);
     const unsigned pairs = task.table_pairs;
     const auto entry = [&](int e, int pair) {
-        return record +
-               (e * pairs + min(static_cast<unsigned>(task.first_pair[e] + pair), pairs - 1));
+        return records + (task.record + e * pairs +
+                          min(static_cast<unsigned>(task.first_pair[e] + pair), pairs - 1));
     };
     const double_pair *across = entry(member / (SIDE / 2), member % (SIDE / 2));
     const double_pair *along = entry(2, member);
-    const double_pair *polynomial = record + (3 * pairs + member);
+    const double_pair *polynomial = records + (task.record + 3 * pairs + member);
     const int left = task.polynomial_pairs - member;
     kp_copy_async(&to.factors[2 * member], across);
     kp_copy_async(&to.factors[2 * (SIDE + member)], along);
 #pragma unroll
     for (int first = 0; first < POLYNOMIAL_PAIRS; first += SIDE)
         kp_copy_async(to.polynomial + 2 * member + 2 * first, polynomial + first, first < left);
-    if constexpr (!Skew)
-        stage_masks(own, task, member, to);
+    if constexpr (!Skew) {
+        const unsigned *masks = own.rule.at(task.stepped.mask_row, task.stepped.first_x + member);
+#pragma unroll
+        for (int y = 0; y < SIDE; y += COLUMNS)
+            kp_copy_word_async(&to.masks[y / COLUMNS * SIDE + member], masks + y * FOLDED_OFFSETS);
+    }
 }
 
 } // namespace
