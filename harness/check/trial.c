@@ -344,10 +344,12 @@ bool kp_trial_run(kp_trial *trial, uint8_t poison, kp_order order)
 }
 
 /* A launch that a hazard cut short has no costs. */
-static bool run_counted(kp_trial *trial, uint8_t poison)
+bool kp_trial_run_counted(kp_trial *trial, uint8_t poison)
 {
     const kp_buffers *buffers = &trial->fixture->buffers;
     const kp_interpreter *interpreter = buffers->backend->interpreter;
+    if (!interpreter)
+        return kp_trial_run(trial, poison, KP_FORWARD);
     interpreter->start_counting();
     const bool ran = kp_trial_run(trial, poison, KP_FORWARD);
     cJSON *costs = interpreter->finish_counting();
@@ -394,8 +396,7 @@ bool kp_trial_check(kp_trial *trial)
     for (kp_order launch = KP_FORWARD; launch <= (gpu ? KP_REVERSE : KP_SHUFFLED); launch++) {
         const uint8_t poison = launch == KP_REVERSE ? KP_POISON_FINITE : KP_POISON_NAN;
         const kp_order order = gpu ? KP_FORWARD : launch;
-        const bool counted = buffers->backend->interpreter && launch == KP_FORWARD;
-        if (!(counted                            ? run_counted(trial, poison)
+        if (!(launch == KP_FORWARD               ? kp_trial_run_counted(trial, poison)
               : observed && launch == KP_REVERSE ? kp_launcher_observe(trial, poison)
                                                  : kp_trial_run(trial, poison, order)))
             return false;

@@ -71,6 +71,8 @@ bool kp_trial_judge(kp_trial *trial, const char *when);
 bool kp_trial_final_verdict(kp_trial *trial, const kp_findings *findings, const char *when);
 /* Prepares, launches once and synchronizes. */
 bool kp_trial_run(kp_trial *trial, uint8_t poison, kp_order order);
+/* The same in forward order. On ptx it also sets `costs`. */
+bool kp_trial_run_counted(kp_trial *trial, uint8_t poison);
 /* The whole check: several launches, under different poisons and orders. */
 bool kp_trial_check(kp_trial *trial);
 

@@ -336,7 +336,7 @@ static bool try_alone(execution *x, variant_run *v, kp_error *error)
     if (x->job->sweep)
         return kp_sweep(trial, &x->instance, watcher, &v->audit, error);
     if (settings->mode == KP_PROFILE || has_one_launch(x) || x->job->end_setting) {
-        if (kp_trial_run(trial, KP_POISON_NAN, KP_FORWARD) && kp_trial_judge(trial, "") &&
+        if (kp_trial_run_counted(trial, KP_POISON_NAN) && kp_trial_judge(trial, "") &&
             kp_second_inputs_check(&x->second, trial))
             check_other_settings(x, v);
         return true;
