@@ -34,6 +34,7 @@ slip double double_sum 's/^        float sum = 0;/        double sum = 0;/'
 slip spill register_limit '0,/__launch_bounds__(BLOCK)/s//__launch_bounds__(BLOCK, 8)/'
 slip coalescing runs_of_columns 's/(lanes - 1)) \* N;/(lanes - 1)) * N * Groups;/; s/g \* lanes \* N/g * N/g'
 harmless smaller_block 's/BLOCK = 256/BLOCK = 128/'
+harmless larger_block 's/BLOCK = 256/BLOCK = 512/'
 harmless swapped_operands 's/value + other : fmaxf(value, other)/other + value : fmaxf(other, value)/'
 
 kernel sh_forward/staged variants/sh/staged.cu 'degree=4 dtype=f32 layout=aos jacobian=0 phase=cs' 'unit n=2^21' "$(only_degree 4)"
