@@ -6,6 +6,6 @@
 for page in "$SOURCE"/README.md "$SOURCE"/docs/*.md "$SOURCE"/docs/*/*.md; do
     while read -r link; do
         [ -e "$(dirname "$page")/$link" ] || fail "$page links to $link"
-    done < <(grep -oE '\]\([^):#]+[)#]' "$page" | sed 's/^..//; s/.$//')
+    done < <(sed '/^```/,/^```/d' "$page" | grep -oE '\]\([^):#]+[)#]' | sed 's/^..//; s/.$//')
     [[ $page == */README.md ]] || has "$SOURCE/README.md" "(${page#"$SOURCE"/})"
 done
