@@ -103,9 +103,12 @@ static void run_mma(ptx_warp *warp, const ptx_instruction *in, uint32_t lanes)
         const fragment f = fragment_of(s, r, in->matrix_types[r]);
         gather(warp, in, (unsigned)in->offsets[r], &f, matrices[r]);
     }
+    const unsigned most = in->matrix_types[ROLE_A]->bits != 32 ? 16
+                          : ptx_opcode_is(in, "wmma")          ? 4
+                                                               : 8;
     for (unsigned i = 0; i < s.m * s.n; i++)
         sums[i] = ptx_tensor_dot(in->matrix_types[ROLE_A], &matrices[ROLE_A][i / s.n * s.k],
-                                 &matrices[ROLE_B][i % s.n * s.k], s.k, in->type,
+                                 &matrices[ROLE_B][i % s.n * s.k], s.k, most, in->type,
                                  matrices[ROLE_C][i], in->flags & SATURATES);
     const fragment d = fragment_of(s, ROLE_C, in->type);
     scatter(warp, in, &d, sums);

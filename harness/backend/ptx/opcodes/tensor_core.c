@@ -5,7 +5,7 @@
 
 /* Exact products are aligned to the greatest exponent, cut off this many bits below it, and added
  * as integers. */
-enum { KEPT_BITS = 25, ZERO_EXPONENT = -1000 };
+enum { KEPT_BITS = 25, ZERO_EXPONENT = -1000, MAX_FP8_TERMS = 32 };
 
 ptx_factor ptx_factor_of(const ptx_type *type, uint64_t bits)
 {
@@ -38,8 +38,28 @@ static uint64_t fused_dot(const ptx_factor *a, const ptx_factor *b, unsigned cou
     return bits << (65 - type->bits) ? bits : 0;
 }
 
+/* It is done in f16: the low halves of the registers, then the high ones. An ordinary add follows.
+ */
+static uint64_t fp8_dot(const ptx_factor *a, const ptx_factor *b, unsigned count,
+                        const ptx_type *type, ptx_factor c)
+{
+    ptx_factor total = ptx_factor_of(type, 0);
+    for (unsigned half = 0; half < 4; half += 2) {
+        ptx_factor left[MAX_FP8_TERMS], right[MAX_FP8_TERMS];
+        unsigned taken = 0;
+        for (unsigned k = 0; k < count && taken < MAX_FP8_TERMS; k++) {
+            left[taken] = a[k];
+            right[taken] = b[k];
+            taken += (k & 2) == half;
+        }
+        total = ptx_factor_of(type, fused_dot(left, right, taken, type, total));
+    }
+    return ptx_round(type, ptx_sticky_sum(total.value, c.value), PTX_NEAREST, false);
+}
+
 uint64_t ptx_tensor_dot(const ptx_type *factors, const ptx_factor *a, const ptx_factor *b,
-                        unsigned count, const ptx_type *sum, ptx_factor c, bool saturate)
+                        unsigned count, unsigned most, const ptx_type *sum, ptx_factor c,
+                        bool saturate)
 {
     if (factors->kind != 'f' || factors == &ptx_f64) {
         for (unsigned k = 0; k < count; k++)
@@ -49,17 +69,12 @@ uint64_t ptx_tensor_dot(const ptx_type *factors, const ptx_factor *a, const ptx_
         return saturate ? ptx_clamp(ptx_width_of(sum), (int64_t)c.value)
                         : (uint64_t)(int64_t)c.value;
     }
-    const unsigned most = factors->bits == 32 ? 8 : 16;
-    /* For fp8 factors, c is added afterwards, by an ordinary instruction. */
-    const ptx_factor addend = c;
-    uint64_t bits = 0;
     if (factors->bits == 8)
-        c = ptx_factor_of(sum, 0);
+        return fp8_dot(a, b, count, sum, c);
+    uint64_t bits = 0;
     for (unsigned k = 0; k < count; k += most) {
         bits = fused_dot(a + k, b + k, count - k < most ? count - k : most, sum, c);
         c = ptx_factor_of(sum, bits);
     }
-    return factors->bits == 8
-               ? ptx_round(sum, ptx_sticky_sum(c.value, addend.value), PTX_NEAREST, false)
-               : bits;
+    return bits;
 }

@@ -13,8 +13,10 @@ typedef struct {
 
 ptx_factor ptx_factor_of(const ptx_type *type, uint64_t bits);
 
-/* The bits of c + a[0] b[0] + ... + a[count - 1] b[count - 1] in the type `sum`. */
+/* The bits of c + a[0] b[0] + ... + a[count - 1] b[count - 1] in the type `sum`, with at most
+ * `most` products to a rounding. */
 uint64_t ptx_tensor_dot(const ptx_type *factors, const ptx_factor *a, const ptx_factor *b,
-                        unsigned count, const ptx_type *sum, ptx_factor c, bool saturate);
+                        unsigned count, unsigned most, const ptx_type *sum, ptx_factor c,
+                        bool saturate);
 
 #endif
