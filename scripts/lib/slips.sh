@@ -35,7 +35,7 @@ slip spill register_limit '0,/__launch_bounds__(BLOCK)/s//__launch_bounds__(BLOC
 slip coalescing runs_of_columns 's/(lanes - 1)) \* N;/(lanes - 1)) * N * Groups;/; s/g \* lanes \* N/g * N/g'
 harmless smaller_block 's/BLOCK = 256/BLOCK = 128/'
 harmless larger_block 's/BLOCK = 256/BLOCK = 512/'
-harmless swapped_operands 's/value + other : fmaxf(value, other)/other + value : fmaxf(other, value)/'
+harmless swapped_operands 's/{ return fmaxf(a, b); }/{ return fmaxf(b, a); }/; s/{ return a + b; }/{ return b + a; }/'
 
 kernel sh_forward/staged variants/sh/staged.cu 'degree=4 dtype=f32 layout=aos jacobian=0 phase=cs' 'unit n=2^21' "$(only_degree 4)"
 slip conflicts no_padding 's/int RUN = .*/int RUN = ELEMENTS;/'
