@@ -64,13 +64,19 @@ static kp_outcome judge_precision(kp_change *change)
     return kp_declares_lower(change->after, change->before) ? KP_LESS_ACCURATE : KP_MORE_ACCURATE;
 }
 
-static kp_outcome judge_error(kp_change *change, bool same_seed)
+static kp_outcome judge_error(kp_change *change, const kp_comparison *comparison)
 {
+    const cJSON *from = comparison->before->environment;
+    const cJSON *to = comparison->after->environment;
+    const bool same_seed = kp_same_member(from, to, "seed");
+    /* Another version may have sharper bounds, which raise `worst` for the same error. */
+    const bool same_bounds = kp_same_member(from, to, "kernproof");
     const kp_outcome declared = judge_precision(change);
     if (declared != KP_UNCHANGED)
         return declared;
-    const char *grown = kp_grown_error(change->before, change->after, same_seed);
-    const char *key = grown ? grown : kp_grown_error(change->after, change->before, same_seed);
+    const char *grown = kp_grown_error(change->before, change->after, same_seed, same_bounds);
+    const char *key =
+        grown ? grown : kp_grown_error(change->after, change->before, same_seed, same_bounds);
     /* A known defect's error is that of wrong values, and means nothing. */
     if (!key || change->after->verdict == KP_KNOWN_DEFECT)
         return KP_UNCHANGED;
@@ -185,9 +191,7 @@ static void add_change(kp_comparison *comparison, const kp_row *before, const kp
                           .detail = kp_alloc(1, 1)};
     set_times(change, kp_rounds_of(before).fastest, kp_rounds_of(after).fastest);
     if (before && after && change->outcome == KP_UNCHANGED) {
-        const bool same_seed =
-            kp_same_member(comparison->before->environment, comparison->after->environment, "seed");
-        const kp_outcome accuracy = judge_error(change, same_seed);
+        const kp_outcome accuracy = judge_error(change, comparison);
         const kp_outcome speed = judge_speed(change, comparison, gate);
         change->outcome = accuracy < speed ? accuracy : speed;
         change->suspect |= accuracy == KP_LESS_ACCURATE;

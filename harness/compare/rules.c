@@ -150,12 +150,13 @@ static bool grew(const cJSON *before, const cJSON *after, const char *key, doubl
     return to > factor * from && to - from > step;
 }
 
-const char *kp_grown_error(const kp_row *before, const kp_row *after, bool same_seed)
+const char *kp_grown_error(const kp_row *before, const kp_row *after, bool same_seed,
+                           bool same_bounds)
 {
     const cJSON *from = kp_json_get(before->json, "error");
     const cJSON *to = kp_json_get(after->json, "error");
     if (fmin(kp_json_number(from, "compared"), kp_json_number(to, "compared")) < MANY_ELEMENTS)
-        return same_seed && grew(from, to, "worst", 4, 0.5) ? "worst" : NULL;
+        return same_seed && same_bounds && grew(from, to, "worst", 4, 0.5) ? "worst" : NULL;
 
     const bool repeatable = same_seed && kp_json_flag(before->json, "deterministic") &&
                             kp_json_flag(after->json, "deterministic");
@@ -166,7 +167,7 @@ const char *kp_grown_error(const kp_row *before, const kp_row *after, bool same_
         return "rel_l2";
     if (grew(from, to, "total_rel_l2", factor, rounding))
         return "total_rel_l2";
-    return grew(from, to, "worst", factor, 0.25) ? "worst" : NULL;
+    return same_bounds && grew(from, to, "worst", factor, 0.25) ? "worst" : NULL;
 }
 
 static int wrongness(kp_verdict verdict)

@@ -56,7 +56,8 @@ bool kp_is_mostly_slower(kp_rounds before, kp_rounds after, kp_threshold thresho
 bool kp_looks_slower(kp_rounds before, kp_rounds after, kp_threshold threshold);
 
 /* The member of "error" that is markedly larger in `after`, or null. */
-const char *kp_grown_error(const kp_row *before, const kp_row *after, bool same_seed);
+const char *kp_grown_error(const kp_row *before, const kp_row *after, bool same_seed,
+                           bool same_bounds);
 
 /* What the verdicts alone say. Either row may be null. */
 kp_outcome kp_judge_verdict(const kp_row *before, const kp_row *after);

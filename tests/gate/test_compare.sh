@@ -124,6 +124,7 @@ judged 0 "3 unchanged" 'first(.error.rel_l2 = 0)' 'first(.error.rel_l2 = 3e-8)'
 wide='.params.dtype = "f64" | .error.rel_l2'
 judged 1 "1 less accurate" "first($wide = 1e-16)" "first($wide = 1e-15)"
 judged 0 "3 unchanged" 'first(.error.compared = 3)' 'first(.error.compared = 3 | .error.rel_l2 = 1e-5)'
+judged 0 "version of kernproof changed" '.environment.kernproof = "0.0.1"' 'first(.error.worst = 0.9)'
 judged 1 "error worst" 'first(.error.compared = 3)' 'first(.error.compared = 3 | .error.worst = 0.9)'
 
 # Accepting.
