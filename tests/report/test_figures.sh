@@ -40,7 +40,7 @@ has stderr 'matches 0 cases, not one, in h200.json'
 synthetic 'standard | on_other_gpu' >results/h200.json
 exits 1 scripts/figures --check
 exits 0 scripts/figures
-has README.md '| 1.2e-7 | 93.8 µs |'
+has README.md '| 1.2e-7 | 187.5 µs |'
 has docs/performance.md '| H100 | A peer | 375 | 187.5 | 2× |'
 has docs/performance.md '| H200 | Another | 750 | 187.5 | 4× |'
 
