@@ -16,15 +16,15 @@ typedef struct {
     uint32_t mode;
 } ptx_opcode;
 
-#define PTX_FAMILIES(X)                                                                           \
-    X(move)                                                                                       \
-    X(integer)                                                                                    \
-    X(bits)                                                                                       \
-    X(real)                                                                                       \
-    X(half)                                                                                       \
-    X(compare)                                                                                    \
-    X(convert) X(load_store) X(atomic) X(control) X(collective) X(sync) X(mbarrier) X(async_copy) \
-        X(matrix)
+#define PTX_FAMILIES(X) \
+    X(move)             \
+    X(integer)          \
+    X(bits)             \
+    X(real)             \
+    X(half)             \
+    X(compare)          \
+    X(convert)          \
+    X(load_store) X(atomic) X(control) X(collective) X(sync) X(mbarrier) X(async_copy) X(matrix)
 
 /* Each ends in a row of zeros. */
 #define PTX_DECLARE_FAMILY(name) extern const ptx_opcode ptx_##name##_opcodes[];
