@@ -6,7 +6,7 @@
 for language in c c++; do
     shape() {
         printf '#include "kernproof/operation.h"\nkp_shape f(int n) { return KP_SHAPE(%s); }\n' "$1" >shape
-        cc -x $language -fsyntax-only -Wall -Werror -I"$SOURCE/include" shape
+        cc -x "$language" -fsyntax-only -Wall -Werror -I"$SOURCE/include" shape
     }
     exits 0 shape 'n, 2, 3, 4, 5, n + 1'
     exits 1 shape 'n, 2, 3, 4, 5, 6, 7'

@@ -24,7 +24,8 @@ offers '' run --plugin ''
 for command in $(kernproof --help | sed -n '/^Commands:/,/^$/s/^  \([a-z]*\) .*/\1/p'); do
     kernproof "$command" --help >usage
     has page "$(sed -n '1s/^Usage: kernproof //p' usage)"
-    for option in $(grep -oP '^  (-., )?\K--[a-z-]+' usage); do
+    mapfile -t options < <(grep -oP '^  (-., )?\K--[a-z-]+' usage)
+    for option in "${options[@]}"; do
         has page "$option"
         COMP_WORDS=(kernproof "$command" --) COMP_CWORD=2
         _kernproof
