@@ -60,7 +60,7 @@ __device__ __forceinline__ void load_gradient(const region_block &block, patch_g
             for (int c = 0; c < GROUP; c++)
                 gradients[8 * warp_index() + 2 * step + odd]
                     .rows[c][(copy ^ odd) * PATCH + kp_lane() / 8]
-                    .at[kp_lane() % PATCH] = values[step][c];
+                    .at[stored_column(kp_lane() % PATCH, c)] = values[step][c];
 }
 
 /* Completes a slot, and returns whether it needs the slower loop. A Gaussian that touches no patch
@@ -221,10 +221,11 @@ __global__ void __launch_bounds__(REGION_THREADS, REGION_BLOCKS)
     }
 }
 
-inline region_bins backward_bins(const splat_scene &scene, int2 canvas_size,
-                                 const kp_device *device, workspace_cursor *cursor)
+template <int LeastChunk>
+region_bins backward_bins(const splat_scene &scene, int2 canvas_size, const kp_device *device,
+                          workspace_cursor *cursor)
 {
-    region_bins bins = size_bins(scene, canvas_size, device);
+    region_bins bins = size_bins(scene, canvas_size, device, LeastChunk);
     place_bins(scene, int64_t{scene.n} * scene.groups * int64_t{sizeof(axis_moments)}, &bins,
                cursor);
     bins.cost_by_area = true;

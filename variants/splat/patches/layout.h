@@ -19,6 +19,9 @@ constexpr int GROUP = 3;                  /* channels of a pass */
 constexpr int REGION_THREADS = 256;
 constexpr int REGION_BLOCKS = 3; /* that a multiprocessor holds */
 constexpr int MAX_BIN_THREADS = 1024;
+/* The least size of a chunk, and that where another kernel runs beside binning: fewer blocks leave
+ * it more multiprocessors. */
+constexpr int LEAST_CHUNK = 32, LEAST_SHARING_CHUNK = 128;
 constexpr int STATIC_SHARED = 1024; /* bytes, at most, of the binning kernel */
 
 /* A Gaussian's number within its chunk. */
@@ -128,7 +131,8 @@ inline splat_scene patch_scene(const kp_splat_args *args)
 
 /* A multiprocessor bins one chunk, or two in a large scene, and one of them writes the jobs
  * instead. A region's block has a thread for each chunk. */
-inline region_bins size_bins(const splat_scene &scene, int2 canvas_size, const kp_device *device)
+inline region_bins size_bins(const splat_scene &scene, int2 canvas_size, const kp_device *device,
+                             int least_chunk = LEAST_CHUNK)
 {
     const auto ceil_div = [](int count, int step) {
         return static_cast<int>(kp_ceil_div(count, step));
@@ -141,7 +145,7 @@ inline region_bins size_bins(const splat_scene &scene, int2 canvas_size, const k
 
     const int waves = scene.n / device->multiprocessors > 8192 ? 2 : 1;
     const int most_chunks = std::clamp(waves * device->multiprocessors - 1, 1, REGION_THREADS);
-    bins.chunk_size = 32 * std::max(ceil_div(scene.n, 32 * most_chunks), 1);
+    bins.chunk_size = std::max(32 * ceil_div(scene.n, 32 * most_chunks), least_chunk);
     bins.chunks = ceil_div(scene.n, bins.chunk_size);
     bins.threads = bins.chunk_size > MAX_BIN_THREADS / 2 ? MAX_BIN_THREADS : MAX_BIN_THREADS / 2;
     bins.regions_per_thread = ceil_div(bins.regions, bins.threads);
@@ -179,7 +183,7 @@ inline const char *canvas_refuses(const kp_splat_args *args, int2 size, const kp
     if (args->n > int64_t{LIMIT} * REGION_THREADS ||
         kp_ceil_div(size.x, REGION) * kp_ceil_div(size.y, REGION) > LIMIT)
         return reason;
-    const region_bins bins = size_bins(patch_scene(args), size, device);
+    const region_bins bins = size_bins(patch_scene(args), size, device, LEAST_SHARING_CHUNK);
     return bins.chunk_size > LIMIT || bins.capacity < 2 * bins.chunk_size ? reason : nullptr;
 }
 

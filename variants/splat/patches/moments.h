@@ -46,6 +46,13 @@ __device__ inline float divisor_of(const float *color)
     return fabsf(color[0]) >= least && fabsf(color[0]) <= 0x1p100F ? color[0] : 1;
 }
 
+/* In shared memory, the second channel's columns change places in pairs. A pixel's first two
+ * channels are then loaded into different register banks. */
+__device__ __forceinline__ int stored_column(int column, int channel)
+{
+    return channel == 1 ? column ^ 1 : column;
+}
+
 /* Adds to the colour's gradient, and gives each pixel's dot product of colour and gradient.
  * `rows[j]` is the lane's row j of the first channel, and channels lie `pitch` rows apart. On a
  * coarse level one pixel of the gradient is a hundred terms, so a patch is summed apart, which
@@ -59,18 +66,23 @@ __device__ __forceinline__ void add_colors(const patch_weights &weights, const f
     float *totals = Apart ? apart : sums->color;
 #pragma unroll
     for (int j = 0; j < PATCH; j++) {
-        kp_pack<float, PATCH> grad[GROUP];
+        float grad[GROUP][PATCH];
 #pragma unroll
-        for (int c = 0; c < GROUP; c++)
-            grad[c] = kp_load<PATCH>(rows[j][pitch * c].at);
+        for (int c = 0; c < GROUP; c++) {
+            const auto stored = kp_load<PATCH>(rows[j][pitch * c].at);
 #pragma unroll
-        for (int i = 0; i < PATCH; i++) {
+            for (int i = 0; i < PATCH; i++)
+                grad[c][i] = stored.at[stored_column(i, c)];
+        }
+#pragma unroll
+        for (int i = 0; i < PATCH; i++)
 #pragma unroll
             for (int c = 0; c < GROUP; c++)
-                totals[c] = fmaf(weights.at[j][i], grad[c].at[i], totals[c]);
-            dots[j][i] = fmaf(grad[2].at[i], color[2],
-                              fmaf(grad[1].at[i], color[1], grad[0].at[i] * color[0]));
-        }
+                totals[c] = fmaf(weights.at[j][i], grad[c][i], totals[c]);
+#pragma unroll
+        for (int i = 0; i < PATCH; i++)
+            dots[j][i] =
+                fmaf(grad[2][i], color[2], fmaf(grad[1][i], color[1], grad[0][i] * color[0]));
     }
     if (Apart)
 #pragma unroll

@@ -52,7 +52,7 @@ kp_status launch_backward(const kp_splat_args *args, const kp_context *context)
     const image_canvas canvas = {image_layer(args)};
     workspace_cursor cursor = {context->workspace, 0};
     const region_bins bins =
-        backward_bins(canvas.scene(), image_size(args), context->device, &cursor);
+        backward_bins<LEAST_CHUNK>(canvas.scene(), image_size(args), context->device, &cursor);
     KP_TRY(launch_binning(canvas, bins, context));
     return sum_canvas<gradient_map>(canvas, bins, args, context);
 }
@@ -64,4 +64,5 @@ KP_VARIANT(splat_forward, .name = "patches",
            .refuses = refuses, .workspace = workspace<forward_bins>, .launch = launch_forward);
 KP_VARIANT(splat_backward, .name = "patches",
            .summary = "a lane sums a Gaussian over its 4 x 4 patches", .improves_on = "tiled",
-           .refuses = refuses, .workspace = workspace<backward_bins>, .launch = launch_backward);
+           .refuses = refuses, .workspace = workspace<backward_bins<LEAST_CHUNK>>,
+           .launch = launch_backward);

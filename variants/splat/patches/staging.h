@@ -185,7 +185,6 @@ struct region_block : region_place {
                                                  staged_batch<Pad> *batch, int *indices) const
     {
         const unsigned thread = thread_number();
-        patch_record records[Rounds];
 #pragma unroll
         for (int round = 0; round < Rounds; round++) {
             const int slot = round * REGION_THREADS + static_cast<int>(thread);
@@ -193,15 +192,24 @@ struct region_block : region_place {
             const int *run = last_at_most_in<REGION_THREADS>(table.before_and_base, rank);
             indices[round] = group * scene.n + bins.entries[run[REGION_THREADS] + rank];
         }
+
+        /* Two lanes take the halves of a record, so that each sector is asked for once. */
+        const unsigned half = thread % 2;
+        const unsigned pair = thread % 32 / 2;
+        kp_pack<float, 4> halves[2 * Rounds];
 #pragma unroll
-        for (int round = 0; round < Rounds; round++)
-            copy_wide(&records[round], bins.records + indices[round]);
+        for (int step = 0; step < 2 * Rounds; step++) {
+            const int index = __shfl_sync(KP_ALL_LANES, indices[step / 2], step % 2 * 16 + pair);
+            halves[step] =
+                kp_load<4>(reinterpret_cast<const float *>(bins.records + index) + 4 * half);
+        }
+        const int place = batch->place_of((thread & ~31U) + pair);
+        float *to = half ? &batch->colors[place].v_by_y : &batch->shapes[place].x;
 #pragma unroll
-        for (int round = 0; round < Rounds; round++)
-            if (const unsigned slot = round * REGION_THREADS + thread; slot < BATCH) {
-                batch->shapes[batch->place_of(slot)] = records[round].shape;
-                batch->colors[batch->place_of(slot)] = records[round].color;
-            }
+        for (int step = 0; step < 2 * Rounds; step++)
+            kp_store(to + 4 * (step / 2 * (REGION_THREADS / 32) * batch->PITCH + step % 2 * 16),
+                     halves[step]);
+        __syncwarp();
     }
 
     /* Stages `count` Gaussians of the list, from `first` on. Whole warps call `finish(slot, &g)`,

@@ -74,8 +74,8 @@ size_t workspace(const kp_splat_args *args, const kp_context *context)
 {
     workspace_cursor cursor = {};
     const pyramid_canvas canvas = place_layers(args, Forward, &cursor);
-    (Forward ? forward_bins : backward_bins)(canvas.given, size_of(canvas), context->device,
-                                             &cursor);
+    (Forward ? forward_bins : backward_bins<LEAST_SHARING_CHUNK>)(canvas.given, size_of(canvas),
+                                                                  context->device, &cursor);
     return cursor.used;
 }
 
@@ -92,7 +92,8 @@ kp_status launch_backward(const kp_splat_args *args, const kp_context *context)
 {
     workspace_cursor cursor = {context->workspace, 0};
     const pyramid_canvas canvas = place_layers(args, false, &cursor);
-    const region_bins bins = backward_bins(canvas.given, size_of(canvas), context->device, &cursor);
+    const region_bins bins =
+        backward_bins<LEAST_SHARING_CHUNK>(canvas.given, size_of(canvas), context->device, &cursor);
     KP_TRY(launch_binning(canvas, bins, context));
     KP_TRY(launch_restriction(canvas, context));
     return sum_canvas<pyramid_gradient_map>(canvas, bins, args, context);
