@@ -30,13 +30,14 @@ typedef struct kp_scatter {
     const int64_t *indices;
     int64_t count;
     const int32_t *places; /* for each entry: 1 + where its elements start in `indices`, or 0 */
+    const uint8_t *wanted; /* a bit for each that is not 0: unlike `places`, it stays in cache */
     kp_term_list list;
     double anywhere[KP_ENCODING_MAX_FEATURES]; /* slack from terms whose entry is not known */
 } kp_scatter;
 
 static inline bool kp_scatter_wants(const kp_scatter *scatter, uint32_t entry)
 {
-    return scatter->places[entry] != 0;
+    return scatter->wanted[entry / 8] >> entry % 8 & 1;
 }
 
 static inline void kp_term_list_add(kp_term_list *list, int32_t element, kp_truth term)
@@ -137,17 +138,23 @@ static inline bool kp_scatter_level(kp_scatter scatter, const int64_t *indices, 
         return true;
 
     int32_t *places = calloc((size_t)scatter.size, sizeof *places);
+    uint8_t *wanted = calloc((size_t)scatter.size / 8 + 1, 1);
     kp_sum *sums = calloc((size_t)count, sizeof *sums);
-    bool ok = places && sums;
+    bool ok = places && wanted && sums;
     if (ok) {
-        for (int64_t i = count; i-- > 0;)
-            places[indices[i] / scatter.features - scatter.offset] = (int32_t)i + 1;
+        for (int64_t i = count; i-- > 0;) {
+            const int64_t entry = indices[i] / scatter.features - scatter.offset;
+            places[entry] = (int32_t)i + 1;
+            wanted[entry / 8] |= (uint8_t)(1 << entry % 8);
+        }
+        scatter.wanted = wanted;
         scatter.indices = indices;
         scatter.count = count;
         scatter.places = places;
         ok = kp_scatter_points(&scatter, sums, truths);
     }
     free(places);
+    free(wanted);
     free(sums);
     return ok;
 }
