@@ -7,7 +7,7 @@
 #ifndef VARIANTS_SPLAT_PYRAMID_GRADIENTS_H
 #define VARIANTS_SPLAT_PYRAMID_GRADIENTS_H
 
-#include "variants/splat/patches/finish.h"
+#include "variants/splat/common/patches/finish.h"
 #include "variants/splat/pyramid/levels.h"
 
 namespace

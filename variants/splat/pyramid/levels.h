@@ -11,7 +11,7 @@
 #ifndef VARIANTS_SPLAT_PYRAMID_LEVELS_H
 #define VARIANTS_SPLAT_PYRAMID_LEVELS_H
 
-#include "variants/splat/patches/canvas.h"
+#include "variants/splat/common/patches/canvas.h"
 
 namespace
 {

@@ -10,8 +10,8 @@
  * the window cuts them, the filter is a pass over the image for nothing. Going backward, a gradient
  * that lies in one row or column makes the Gaussians that are centred on it slow (gradients.h).
  */
-#include "variants/splat/patches/backward.h"
-#include "variants/splat/patches/forward.h"
+#include "variants/splat/common/patches/backward.h"
+#include "variants/splat/common/patches/forward.h"
 #include "variants/splat/pyramid/gradients.h"
 #include "variants/splat/pyramid/merge.h"
 #include "variants/splat/pyramid/restrict.h"

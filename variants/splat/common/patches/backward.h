@@ -1,13 +1,13 @@
 /* The backward pass of patches.cu. The region of the image's gradient lies in shared memory. Every
  * lane takes an equal run of the batch's items, in the order of the slots, and adds its sums to a
  * Gaussian's when it leaves that one. A last kernel turns the sums into gradients. */
-#ifndef VARIANTS_SPLAT_PATCHES_BACKWARD_H
-#define VARIANTS_SPLAT_PATCHES_BACKWARD_H
+#ifndef VARIANTS_SPLAT_COMMON_PATCHES_BACKWARD_H
+#define VARIANTS_SPLAT_COMMON_PATCHES_BACKWARD_H
 
-#include "variants/splat/patches/binning.h"
-#include "variants/splat/patches/finish.h"
-#include "variants/splat/patches/moments.h"
-#include "variants/splat/patches/staging.h"
+#include "variants/splat/common/patches/binning.h"
+#include "variants/splat/common/patches/finish.h"
+#include "variants/splat/common/patches/moments.h"
+#include "variants/splat/common/patches/staging.h"
 
 namespace
 {

@@ -1,6 +1,6 @@
 /* Prefix sums, searches and bit matrices, for dealing work to threads. */
-#ifndef VARIANTS_SPLAT_PATCHES_BITS_H
-#define VARIANTS_SPLAT_PATCHES_BITS_H
+#ifndef VARIANTS_SPLAT_COMMON_PATCHES_BITS_H
+#define VARIANTS_SPLAT_COMMON_PATCHES_BITS_H
 
 #include "kernproof/device/warp.h"
 

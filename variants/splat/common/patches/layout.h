@@ -1,6 +1,6 @@
 /* The sizes and the workspace that the kernels of patches.cu share. */
-#ifndef VARIANTS_SPLAT_PATCHES_LAYOUT_H
-#define VARIANTS_SPLAT_PATCHES_LAYOUT_H
+#ifndef VARIANTS_SPLAT_COMMON_PATCHES_LAYOUT_H
+#define VARIANTS_SPLAT_COMMON_PATCHES_LAYOUT_H
 
 #include "variants/splat/common/gaussian.h"
 #include "variants/splat/common/workspace.h"

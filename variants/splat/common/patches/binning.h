@@ -5,11 +5,11 @@
  * do not fit its share of the workspace lists them by cells of 2 x 2 regions, or 4 x 4, and so on.
  * Its Gaussians are then large on average, so few of those listed miss the region.
  */
-#ifndef VARIANTS_SPLAT_PATCHES_BINNING_H
-#define VARIANTS_SPLAT_PATCHES_BINNING_H
+#ifndef VARIANTS_SPLAT_COMMON_PATCHES_BINNING_H
+#define VARIANTS_SPLAT_COMMON_PATCHES_BINNING_H
 
 #include "kernproof/device/chain.h"
-#include "variants/splat/patches/schedule.h"
+#include "variants/splat/common/patches/schedule.h"
 
 namespace
 {

@@ -1,12 +1,12 @@
 /* The forward pass of patches.cu. The masks are transposed, which gives each patch the slots that
  * touch it. Four lanes share those equally, each with a copy of the patch in its registers. A warp
  * has 4 x 2 patches. */
-#ifndef VARIANTS_SPLAT_PATCHES_FORWARD_H
-#define VARIANTS_SPLAT_PATCHES_FORWARD_H
+#ifndef VARIANTS_SPLAT_COMMON_PATCHES_FORWARD_H
+#define VARIANTS_SPLAT_COMMON_PATCHES_FORWARD_H
 
-#include "variants/splat/patches/binning.h"
-#include "variants/splat/patches/staging.h"
-#include "variants/splat/patches/weights.h"
+#include "variants/splat/common/patches/binning.h"
+#include "variants/splat/common/patches/staging.h"
+#include "variants/splat/common/patches/weights.h"
 
 namespace
 {

@@ -2,11 +2,11 @@
  *
  * A lane takes the rows in an order of its own: its row j is row j ^ (lane % 4) of the patch. So
  * four lanes add their copies of a patch with no selects, and read theirs from different banks. */
-#ifndef VARIANTS_SPLAT_PATCHES_WEIGHTS_H
-#define VARIANTS_SPLAT_PATCHES_WEIGHTS_H
+#ifndef VARIANTS_SPLAT_COMMON_PATCHES_WEIGHTS_H
+#define VARIANTS_SPLAT_COMMON_PATCHES_WEIGHTS_H
 
-#include "variants/splat/patches/bits.h"
-#include "variants/splat/patches/layout.h"
+#include "variants/splat/common/patches/bits.h"
+#include "variants/splat/common/patches/layout.h"
 
 namespace
 {

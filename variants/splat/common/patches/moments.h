@@ -3,10 +3,10 @@
  * The moments are those of gradients.h, but in u for t: since u is the same down a column, they
  * follow from the sums of columns and of rows. Going back to t cancels as |rho| nears 1, so a
  * needle keeps its moments in t, and takes the slower inner loop. */
-#ifndef VARIANTS_SPLAT_PATCHES_MOMENTS_H
-#define VARIANTS_SPLAT_PATCHES_MOMENTS_H
+#ifndef VARIANTS_SPLAT_COMMON_PATCHES_MOMENTS_H
+#define VARIANTS_SPLAT_COMMON_PATCHES_MOMENTS_H
 
-#include "variants/splat/patches/weights.h"
+#include "variants/splat/common/patches/weights.h"
 
 namespace
 {

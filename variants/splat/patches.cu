@@ -3,7 +3,8 @@
  *           first. Here one launch lists the Gaussians of each 32 x 32 region (binning.h) and
  *           splits the crowded regions (schedule.h). A block then stages a region's Gaussians in
  *           shared memory, each with a mask of the patches that it touches (staging.h), and deals
- *           the (Gaussian, patch) items evenly to its lanes (forward.h, backward.h).
+ *           the (Gaussian, patch) items evenly to its lanes (forward.h, backward.h). These are
+ *           in common/patches/, since pyramid draws with them too.
  * Accepts:  1 to 16 channels and pointers of any alignment, as far as shared memory holds a counter
  *           for each region beside a chunk's lists: on an H100, 47 million pixels or 11 million
  *           Gaussians. The workspace is 64 bytes a Gaussian (96 backward), 2 KiB a region, and up
@@ -15,8 +16,8 @@
  * Weakness: every three channels are a pass. A long thin Gaussian is staged by every region of its
  *           box. A region's patches are drawn four lanes each, however few of them are touched.
  */
-#include "variants/splat/patches/backward.h"
-#include "variants/splat/patches/forward.h"
+#include "variants/splat/common/patches/backward.h"
+#include "variants/splat/common/patches/forward.h"
 
 namespace
 {

@@ -1,11 +1,11 @@
 /* The last kernel of the backward pass of patches.cu: from moments to gradients. */
-#ifndef VARIANTS_SPLAT_PATCHES_FINISH_H
-#define VARIANTS_SPLAT_PATCHES_FINISH_H
+#ifndef VARIANTS_SPLAT_COMMON_PATCHES_FINISH_H
+#define VARIANTS_SPLAT_COMMON_PATCHES_FINISH_H
 
 #include "kernproof/device/chain.h"
 #include "variants/splat/common/gradients.h"
-#include "variants/splat/patches/canvas.h"
-#include "variants/splat/patches/moments.h"
+#include "variants/splat/common/patches/canvas.h"
+#include "variants/splat/common/patches/moments.h"
 
 namespace
 {

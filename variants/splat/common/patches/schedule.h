@@ -4,11 +4,11 @@
  * blocks to the regions in proportion. It needs nothing from the other blocks, so it costs neither
  * a launch nor a wait. A poor estimate costs only time: the parts divide a region's true list.
  */
-#ifndef VARIANTS_SPLAT_PATCHES_SCHEDULE_H
-#define VARIANTS_SPLAT_PATCHES_SCHEDULE_H
+#ifndef VARIANTS_SPLAT_COMMON_PATCHES_SCHEDULE_H
+#define VARIANTS_SPLAT_COMMON_PATCHES_SCHEDULE_H
 
-#include "variants/splat/patches/bits.h"
-#include "variants/splat/patches/canvas.h"
+#include "variants/splat/common/patches/bits.h"
+#include "variants/splat/common/patches/canvas.h"
 
 namespace
 {

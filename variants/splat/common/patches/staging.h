@@ -1,11 +1,11 @@
 /* How a block takes its job, and stages the job's Gaussians in shared memory, a batch at a time.
  * Each gets a mask of the patches that its ellipse touches: bit 8 row + column, in two words. */
-#ifndef VARIANTS_SPLAT_PATCHES_STAGING_H
-#define VARIANTS_SPLAT_PATCHES_STAGING_H
+#ifndef VARIANTS_SPLAT_COMMON_PATCHES_STAGING_H
+#define VARIANTS_SPLAT_COMMON_PATCHES_STAGING_H
 
 #include "kernproof/device/chain.h"
-#include "variants/splat/patches/bits.h"
-#include "variants/splat/patches/canvas.h"
+#include "variants/splat/common/patches/bits.h"
+#include "variants/splat/common/patches/canvas.h"
 
 namespace
 {

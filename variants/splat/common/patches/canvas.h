@@ -1,11 +1,11 @@
 /* Where the kernels of patches.cu draw. A canvas is divided into regions, and says which of them a
  * Gaussian touches, what its record is, and which layer of pixels a region belongs to. Here it is
  * just the image; pyramid.cu has one with coarser layers too. */
-#ifndef VARIANTS_SPLAT_PATCHES_CANVAS_H
-#define VARIANTS_SPLAT_PATCHES_CANVAS_H
+#ifndef VARIANTS_SPLAT_COMMON_PATCHES_CANVAS_H
+#define VARIANTS_SPLAT_COMMON_PATCHES_CANVAS_H
 
 #include "kernproof/device/approximate.h"
-#include "variants/splat/patches/layout.h"
+#include "variants/splat/common/patches/layout.h"
 
 namespace
 {
