@@ -37,7 +37,7 @@ kp_strings kp_include_folders(void)
     kp_strings folders = {0};
     kp_strings_take(&folders, kp_format("%s/include", root));
     kp_strings_add(&folders, root);
-    if (root == kp_source_folder)
+    if (kp_same_file(root, kp_source_folder))
         kp_strings_add(&folders, kp_forwarding_folder);
     free(probe);
     free(prefix);

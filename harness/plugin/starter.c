@@ -46,9 +46,13 @@ static char *source_of(const kp_impl *impl)
 static bool takes_defaults(const kp_op *op, const kp_impl *impl)
 {
     const kp_variant *build = &impl->builds[KP_EMU_BUILD];
+    /* Such arguments are prepared from their tensors, and a variant may be asked about no others.
+     */
+    if (op->ragged)
+        return build->launch != NULL;
     const kp_values values = kp_default_values(op);
     void *args = kp_args_new(op, &values);
-    if (op->about.prepare && !op->ragged)
+    if (op->about.prepare)
         op->about.prepare(args);
     int32_t knobs[KP_MAX_KNOBS] = {0};
     kp_default_knobs(impl, knobs);

@@ -16,3 +16,16 @@ for source in release/variants/*/*.cu; do
     "${CXX:-c++}" -x c++ -std=c++17 -fsyntax-only -I"$SOURCE/include" -I"$SOURCE" -I"$BUILD/forwarding" \
         "$source" || fail "$source no longer compiles"
 done
+
+# The program finds the forwarding headers by itself.
+for source in release/variants/*/*.cu; do
+    [[ -z $families || ";$families;" == *";$(basename "$(dirname "$source")");"* ]] || continue
+    moved=$(sed -n 's/^#include "\(.*\)"/\1/p' "$source" | while read -r path; do
+        [ -e "$SOURCE/$path" ] || [ -e "$SOURCE/include/$path" ] || echo "$path"
+    done)
+    [ -n "$moved" ] || continue
+    sed 's/\.name = "/&old_/' "$source" >starter.cu
+    exits 0 kernproof list --plugin starter.cu
+    has stdout old_
+    break
+done
