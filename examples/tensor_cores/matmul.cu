@@ -38,7 +38,8 @@ cudaDataType data_type(kp_dtype dtype)
 template <kp_dtype... Types>
 const char *takes(const kp_matmul_args *args, const kp_context *)
 {
-    const bool known = ((args->dtype == Types) || ...) && args->out_dtype == args->dtype;
+    const bool known = ((args->dtype == Types) || ...) && args->b_dtype == args->dtype &&
+                       args->out_dtype == args->dtype;
     return known ? nullptr : "it is for other types";
 }
 

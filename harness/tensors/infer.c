@@ -23,6 +23,7 @@ typedef struct {
     kp_shape misfit_wanted;
     bool fitted[MAX_FILES];
     kp_error refusal;
+    const char *first_refusal;
 } search;
 
 static void add_extent(search *s, double extent)
@@ -77,6 +78,7 @@ static bool all_fit(search *s, const kp_values *values)
         fits += fitted[i];
         misfit = fitted[i] ? misfit : i;
     }
+    s->first_refusal = s->first_refusal ? s->first_refusal : refusal;
     const size_t score = refusal ? 1 : 2 + fits;
     if (score > s->best_score) {
         s->best_score = score;
@@ -159,6 +161,9 @@ static bool refuse(const search *s, kp_error *error)
             kp_set_error(error, error->code, "%s%s %s", error->message, lead, s->files[i]->path);
             lead = " and";
         }
+    if (s->first_refusal)
+        kp_set_error(error, error->code, "%s; other sizes are refused, as %s", error->message,
+                     s->first_refusal);
     return false;
 }
 
@@ -266,15 +271,18 @@ static kp_dtype telling_type(const kp_op *op, size_t param, const kp_array *arra
 {
     static const kp_dtype narrow[] = {KP_F16, KP_BF16, KP_I8, KP_I16, KP_U8, KP_E4M3, KP_E5M2};
     for (size_t i = 0; array->element_bytes <= 2 && i < KP_COUNT(narrow); i++) {
-        const kp_array read = kp_array_for(array, narrow[i]);
+        /* Signed bytes are numbers far more often than they are the bits of fp8. */
+        const bool bytes = array->kind == 'i' && array->element_bytes == 1;
+        const kp_array read = bytes ? *array : kp_array_for(array, narrow[i]);
         if (kp_param_allows(op, param, narrow[i]) && kp_array_has_type(&read, narrow[i]))
             return narrow[i];
     }
     return KP_F32;
 }
 
-/* An output in a wider file keeps the inputs' type only if that holds its values exactly. */
-static kp_dtype type_of(const kp_op *op, size_t param, const kp_source *source, bool output,
+/* An output, or an input with a type of its own, keeps the others' type only if that holds its
+ * values exactly. */
+static kp_dtype type_of(const kp_op *op, size_t param, const kp_source *source, bool follows,
                         const kp_values *values)
 {
     const kp_dtype told = telling_type(op, param, &source->header);
@@ -282,8 +290,8 @@ static kp_dtype type_of(const kp_op *op, size_t param, const kp_source *source, 
     const kp_dtype meant =
         held == KP_STORAGE ? (kp_dtype)values->of[kp_dtype_param(op) - op->params] : held;
     if (told != KP_F32)
-        return told;
-    const bool widened = output && meant != (kp_dtype)op->params[param].initial &&
+        return told == meant ? held : told;
+    const bool widened = follows && meant != (kp_dtype)op->params[param].initial &&
                          kp_dtype_size(meant) < sizeof(float) &&
                          kp_param_allows(op, param, KP_F32) && kp_source_rounded(source, meant) > 0;
     return widened ? KP_F32 : held;
@@ -302,6 +310,7 @@ void kp_infer_dtypes(const kp_op *op, const kp_sources *inputs, const kp_sources
                 continue;
             const size_t p = (size_t)(param - op->params);
             if (!fixed[p])
-                values->of[p] = type_of(op, p, source, files[f] == outputs, values);
+                values->of[p] = type_of(op, p, source,
+                                        files[f] == outputs || param != kp_dtype_param(op), values);
         }
 }

@@ -166,7 +166,7 @@ typedef struct {
     float error[KP_SUM_BINADES], low[KP_SUM_BINADES], high[KP_SUM_BINADES];
     kp_narrow_error narrow;  /* the terms' own, added up */
     double squares;          /* of their narrow scales */
-    double last[2], repeats; /* the last two magnitudes, and how many terms had one of them */
+    double last[2], repeats; /* the last two terms; how many equalled one, less their opposites */
 } kp_sum;
 
 static inline kp_sum kp_sum_start(void)
@@ -229,9 +229,10 @@ static inline void kp_sum_add_narrowed_(kp_sum *sum, kp_truth term)
     sum->squares += scale * scale;
     if (size == 0)
         return;
-    sum->repeats += size == sum->last[0] || size == sum->last[1];
+    sum->repeats += (term.value == sum->last[0] || term.value == sum->last[1]) -
+                    (term.value == -sum->last[0] || term.value == -sum->last[1]);
     sum->last[1] = sum->last[0];
-    sum->last[0] = size;
+    sum->last[0] = term.value;
 }
 
 static inline void kp_sum_add(kp_sum *sum, kp_truth term)

@@ -18,12 +18,12 @@ typedef enum {
 /* c = alpha a b + beta c. Where beta is 0, c is not read. */
 typedef struct {
     int64_t m, n, k;
-    kp_dtype dtype, out_dtype;
+    kp_dtype dtype, b_dtype, out_dtype;
     float alpha, beta;
     kp_layers_fill fill;
 
     const void *a; /* [m, k] */
-    const void *b; /* [k, n] */
+    const void *b; /* [k, n], in b_dtype */
     void *c;       /* [m, n], in out_dtype */
 } kp_matmul_args;
 
@@ -31,15 +31,15 @@ typedef struct {
  * rmsnorm:   y = x / sqrt(mean of x^2 + epsilon) * weight. */
 typedef struct {
     int64_t n, width;
-    kp_dtype dtype;
+    kp_dtype dtype, weight_dtype;
     float epsilon;
     int32_t biased;
     kp_layers_fill fill;
     float offset;
 
     const void *x;      /* [n, width] */
-    const void *weight; /* [width] */
-    const void *bias;   /* [width]: layernorm's, if biased */
+    const void *weight; /* [width], in weight_dtype */
+    const void *bias;   /* the same: layernorm's, if biased */
     void *y;            /* [n, width] */
 } kp_norm_args;
 

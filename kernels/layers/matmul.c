@@ -8,6 +8,7 @@ static const kp_param params[] = {
     KP_SIZE(kp_matmul_args, n, 4096, 0, INT32_MAX, "columns of b and c"),
     KP_SIZE(kp_matmul_args, k, 4096, 0, INT32_MAX, "terms in each sum"),
     KP_DTYPE(kp_matmul_args, "f32 f16 bf16 e4m3 e5m2"),
+    KP_TENSOR_DTYPE(kp_matmul_args, b_dtype, "dtype f32 f16 bf16 e4m3 e5m2", "storage type of b"),
     KP_TENSOR_DTYPE(kp_matmul_args, out_dtype, "dtype f32 f16 bf16", "storage type of c"),
     KP_REAL(kp_matmul_args, alpha, 1, -1e30, 1e30, "factor of the product"),
     KP_REAL(kp_matmul_args, beta, 0, -1e30, 1e30, "factor of what c held"),
@@ -17,7 +18,7 @@ static const kp_param params[] = {
 
 static const kp_tensor tensors[] = {
     KP_INPUT(kp_matmul_args, a, KP_STORAGE, "[m,k]"),
-    KP_INPUT(kp_matmul_args, b, KP_STORAGE, "[k,n]"),
+    KP_INPUT(kp_matmul_args, b, KP_STORAGE, "[k,n]", .dtype_from = "b_dtype"),
     KP_OUTPUT(kp_matmul_args, c, KP_STORAGE, "[m,n]; read too, unless beta is 0",
               .dtype_from = "out_dtype"),
     KP_END,

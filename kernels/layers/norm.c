@@ -7,13 +7,15 @@ enum { X, WEIGHT, Y, BIAS };
     KP_SIZE(kp_norm_args, n, 16384, 0, KP_MAX_COUNT, "rows"),                  \
         KP_SIZE(kp_norm_args, width, 4096, 1, 1 << 24, "values in a row"),     \
         KP_DTYPE(kp_norm_args, "f32 f16 bf16"),                                \
+        KP_TENSOR_DTYPE(kp_norm_args, weight_dtype, "dtype f32 f16 bf16",      \
+                        "storage type of weight"),                             \
         KP_REAL(kp_norm_args, epsilon, 1e-5, 0, 1e30, "added under the root"), \
         KP_LAYERS_FILL(kp_norm_args, "x"),                                     \
         KP_REAL(kp_norm_args, offset, 0, -1e4, 1e4, "added to generated values", .feeds = "x")
 
-#define TENSORS                                                \
-    KP_INPUT(kp_norm_args, x, KP_STORAGE, "[n,width]"),        \
-        KP_INPUT(kp_norm_args, weight, KP_STORAGE, "[width]"), \
+#define TENSORS                                                                              \
+    KP_INPUT(kp_norm_args, x, KP_STORAGE, "[n,width]"),                                      \
+        KP_INPUT(kp_norm_args, weight, KP_STORAGE, "[width]", .dtype_from = "weight_dtype"), \
         KP_OUTPUT(kp_norm_args, y, KP_STORAGE, "[n,width]")
 
 /* No case has a bias, so that a kernel without one need refuse nothing. */
@@ -38,7 +40,9 @@ static const kp_tensor rmsnorm_tensors[] = {TENSORS, KP_END};
 static const kp_param layernorm_params[] = {
     PARAMS, KP_INTEGER(kp_norm_args, biased, 0, 0, 1, "1: bias is added"), KP_END};
 static const kp_tensor layernorm_tensors[] = {
-    TENSORS, KP_INPUT(kp_norm_args, bias, KP_STORAGE, "[width], if biased"), KP_END};
+    TENSORS,
+    KP_INPUT(kp_norm_args, bias, KP_STORAGE, "[width], if biased", .dtype_from = "weight_dtype"),
+    KP_END};
 
 static kp_shape shape(const kp_norm_args *args, int tensor)
 {

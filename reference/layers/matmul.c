@@ -9,7 +9,7 @@ static kp_truth element(const kp_matmul_args *args, int tensor, int64_t index)
     kp_sum sum = kp_sum_start();
     for (int64_t i = 0; i < args->k; i++)
         kp_sum_add(&sum, kp_mul(kp_input(args->a, args->dtype, row * args->k + i),
-                                kp_input(args->b, args->dtype, i * args->n + column)));
+                                kp_input(args->b, args->b_dtype, i * args->n + column)));
     kp_truth c = kp_sum_total(&sum);
     if (args->alpha != 1)
         c = kp_mul(kp_exact((double)args->alpha), c);

@@ -25,7 +25,7 @@ static bool rmsnorm_row(const void *arguments, int tensor, int64_t row, const in
     const kp_truth factor = inverse_root(args, &squares);
     for (int64_t i = 0; i < count; i++)
         truths[i] = kp_mul(kp_mul(kp_input(args->x, args->dtype, indices[i]), factor),
-                           kp_input(args->weight, args->dtype, indices[i] - first));
+                           kp_input(args->weight, args->weight_dtype, indices[i] - first));
     return true;
 }
 
@@ -51,9 +51,9 @@ static bool layernorm_row(const void *arguments, int tensor, int64_t row, const 
     for (int64_t i = 0; i < count; i++) {
         const int64_t column = indices[i] - first;
         const kp_truth off = kp_sub(kp_input(args->x, args->dtype, indices[i]), mean);
-        truths[i] = kp_mul(kp_mul(off, factor), kp_input(args->weight, args->dtype, column));
+        truths[i] = kp_mul(kp_mul(off, factor), kp_input(args->weight, args->weight_dtype, column));
         if (args->biased)
-            truths[i] = kp_add(truths[i], kp_input(args->bias, args->dtype, column));
+            truths[i] = kp_add(truths[i], kp_input(args->bias, args->weight_dtype, column));
     }
     return true;
 }

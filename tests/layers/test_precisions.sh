@@ -6,6 +6,11 @@ PLUGIN=(--backend emu --plugin "$PLUGINS/precisions.so")
 
 exits 0 kernproof check "${PLUGIN[@]}" --op matmul,layernorm,rmsnorm,attention,topk,quantize \
     --variant 'honest_*' --set dtype=f32 --case small,deep,fills,long,peaked,oblong,widths,shifted
+cp kernproof-out/results.json honest.json
+exits 0 kernproof run "${PLUGIN[@]}" --op attention --variant 'honest_*' --case small --set dtype=f32 \
+    --set causal=0 --set scale=1 --set fill=positive,ties,outliers
+exits 0 kernproof run "${PLUGIN[@]}" --op matmul --variant 'honest_*' --case deep --set dtype=f32 --set fill=ties
+cp honest.json kernproof-out/results.json
 row honest_f16_sums '.computes_in == "f16" and .accumulates_in == "f16"'
 row honest_f32 'has("computes_in") | not'
 holds '[.results[] | select(.verdict == "pass").op] | unique | length == 6'
@@ -21,6 +26,8 @@ caught 15 "${BUGS[@]}" --op matmul --case deep
 caught 10 --variant 'tile_*,sixth_*' --op matmul --case deep --set fill=positive
 caught 30 "${BUGS[@]}" --op layernorm,rmsnorm --case small
 caught 15 "${BUGS[@]}" --op attention --case small --set causal=1
+caught 10 --variant 'tile_*,sixth_*' --op matmul --case deep --set fill=ties
+caught 4 --variant tile_f32,tile_tf32,tile_f16,tile_bf16 --op attention --case small --set causal=0 --set scale=1
 caught 15 "${BUGS[@]}" --op topk --case small --set k=8 --set fill=ties --set width=20
 caught 45 "${BUGS[@]}" --op quantize --case small
 caught 3 --variant 'strict_*' --op matmul --case deep

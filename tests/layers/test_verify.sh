@@ -27,7 +27,7 @@ judged 0 matmul a=a.npy b=b.npy c=c.npy --set=alpha=2 --set=beta=0.5 -- c '<f4' 
 npy a8.npy '|u1' '1, 2' 56 64
 npy b8.npy '|u1' '2, 1' 56 64
 judged 0 matmul a=a8.npy b=b8.npy -- c '<V2' '1, 1' 16544
-has stdout "dtype=e4m3 out_dtype=bf16"
+has stdout "dtype=e4m3 b_dtype=e4m3 out_dtype=bf16"
 
 npy x.npy '<f4' '1, 1, 4' 1 1 5 5
 npy w.npy '<f4' '4,' 1 2 3 -4
@@ -73,3 +73,17 @@ npy x.npy '<f4' '1, 3' 448 17 17.1
 judged 0 quantize x=x.npy -- values '<f4' '1, 3' 448 16 18
 judged 0 quantize x=x.npy -- values '<f4' '1, 3' 448 18 18
 judged 1 quantize x=x.npy -- values '<f4' '1, 3' 448 18 16
+
+# Each input keeps its own type. 0x3F80 and 0x4000 are 1 and 2 in bf16, which lacks 1.001.
+npy x.npy '<V2' '1, 2' 16256 16256
+npy w.npy '<f4' '2,' 1.001 2
+judged 0 rmsnorm x=x.npy weight=w.npy -- y '<V2' '1, 2' 16256 16384
+has stdout "dtype=bf16 weight_dtype=f32"
+judged 0 matmul a=x.npy b=b8.npy -- c '<f4' '1, 1' 3
+has stdout "dtype=bf16 b_dtype=e4m3"
+npy a.npy '|i1' '1, 2' -1 127
+npy b.npy '|i1' '2, 1' 3 2
+judged 0 matmul a=a.npy b=b.npy -- c '<i4' '1, 1' 251
+npy q.npy '<f4' '3, 4' 2 0 0 0 2 0 0 0 2 0 0 0
+judged 2 attention q=q.npy k=k.npy v=v.npy --set=causal=2 -- out '<f4' '3, 4' 0 0 0 0 0 0 0 0 0 0 0 0
+has stderr "needs at least as many keys as queries"

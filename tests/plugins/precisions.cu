@@ -46,8 +46,8 @@ __global__ void matmul_row(kp_matmul_args a, method how)
         float sum = 0;
         for (int64_t i = 0; i < a.k; i++) {
             const int64_t at = how.planted == OWN_BUG ? column * a.k + i : i * a.n + column;
-            sum =
-                how.add(sum, how.load(a.a, a.dtype, row * a.k + i) * how.load(a.b, a.dtype, at), i);
+            sum = how.add(sum, how.load(a.a, a.dtype, row * a.k + i) * how.load(a.b, a.b_dtype, at),
+                          i);
         }
         const float kept =
             a.beta == 0 ? 0 : a.beta * kp_load_any(a.c, a.out_dtype, row * a.n + column);
@@ -78,9 +78,9 @@ __global__ void norm_row(kp_norm_args a, method how)
     }
     const float factor = how.round(rsqrtf(squares / width + a.epsilon));
     for (int64_t i = 0; i < a.width; i++)
-        kp_store_any(
-            a.y, a.dtype, first + i,
-            how.result(how.round(off(i) * factor) * how.load(a.weight, a.dtype, i), blockIdx.x, i));
+        kp_store_any(a.y, a.dtype, first + i,
+                     how.result(how.round(off(i) * factor) * how.load(a.weight, a.weight_dtype, i),
+                                blockIdx.x, i));
 }
 
 /* Its own bug: a causal query does not see its own key, unless that is the first. */

@@ -28,9 +28,9 @@ __global__ void normalise(kp_layernorm_args args)
 
     for (int64_t i = threadIdx.x; i < args.width; i += 32) {
         const float normal = (kp_load_any(args.x, args.dtype, first + i) - mean) * factor;
-        const float bias = args.biased ? kp_load_any(args.bias, args.dtype, i) : 0;
+        const float bias = args.biased ? kp_load_any(args.bias, args.weight_dtype, i) : 0;
         kp_store_any(args.y, args.dtype, first + i,
-                     normal * kp_load_any(args.weight, args.dtype, i) + bias);
+                     normal * kp_load_any(args.weight, args.weight_dtype, i) + bias);
     }
 }
 

@@ -23,7 +23,7 @@ __global__ void multiply(kp_matmul_args args)
     float sum = 0;
     for (int64_t i = 0; i < args.k; i++)
         sum += kp_load_any(args.a, args.dtype, row * args.k + i) *
-               kp_load_any(args.b, args.dtype, i * args.n + column);
+               kp_load_any(args.b, args.b_dtype, i * args.n + column);
     const float kept = args.beta == 0 ? 0 : args.beta * kp_load_any(args.c, args.out_dtype, index);
     kp_store_any(args.c, args.out_dtype, index, args.alpha * sum + kept);
 }

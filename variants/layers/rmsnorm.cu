@@ -23,7 +23,7 @@ __global__ void normalise(kp_rmsnorm_args args)
     for (int64_t i = threadIdx.x; i < args.width; i += 32)
         kp_store_any(args.y, args.dtype, first + i,
                      kp_load_any(args.x, args.dtype, first + i) * factor *
-                         kp_load_any(args.weight, args.dtype, i));
+                         kp_load_any(args.weight, args.weight_dtype, i));
 }
 
 kp_status launch(const kp_rmsnorm_args *args, const kp_context *context)
