@@ -64,6 +64,15 @@ def _log_softmax(x: Tensor, dim: int, *_: Any) -> Tensor:
     return shifted - shifted.exp().sum(dim, keepdim=True).log()
 
 
+def _fixed_batch_norm(
+    x: Tensor, weight: Any, bias: Any, mean: Tensor, variance: Tensor, _: float, eps: float
+) -> tuple[Tensor, Tensor, Tensor]:
+    channels = (-1, *[1] * (x.dim() - 2))
+    y = (x - mean.view(channels)) * (variance + eps).rsqrt().view(channels)
+    y = y if weight is None else y * weight.view(channels)
+    return y if bias is None else y + bias.view(channels), x.new_zeros(0), x.new_zeros(0)
+
+
 FORMULAS: dict[str, Callable[..., Any]] = {
     "mean": _mean,
     "var_mean": _var_mean,
@@ -74,6 +83,7 @@ FORMULAS: dict[str, Callable[..., Any]] = {
     "clamp_max": lambda x, high: _clamp(x, None, high),
     "relu": lambda x: _clamp(x, 0),
     "masked_fill": lambda x, mask, value: torch.where(mask, value, x),
+    "_native_batch_norm_legit_no_training": _fixed_batch_norm,
     "_softmax": _softmax,
     "_log_softmax": _log_softmax,
 }
@@ -103,11 +113,24 @@ def _attention(
     return torch.dropout(powers, dropout_p, True) @ value / total.masked_fill(total == 0, 1)
 
 
-class Attention(TorchFunctionMode):
-    """Autograd takes this function apart before any operator of it is dispatched."""
+class WholeFunctions(TorchFunctionMode):
+    """For functions that autograd takes apart before any operator of them is dispatched."""
+
+    def __init__(self, arithmetic: torch.dtype) -> None:
+        super().__init__()
+        self._eps = torch.finfo(arithmetic).eps
+
+    def _rms_norm(
+        self, input: Tensor, normalized_shape: Any, weight: Any = None, eps: float | None = None
+    ) -> Tensor:
+        """Its default is the kernel's machine epsilon, not that of the trace."""
+        return torch.rms_norm(input, normalized_shape, weight, self._eps if eps is None else eps)
 
     def __torch_function__(
         self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
-        is_attention = func is torch.nn.functional.scaled_dot_product_attention
-        return (_attention if is_attention else func)(*args, **(kwargs or {}))
+        if func is torch.nn.functional.scaled_dot_product_attention:
+            func = _attention
+        elif func in (torch.nn.functional.rms_norm, torch.rms_norm):
+            func = self._rms_norm
+        return func(*args, **(kwargs or {}))

@@ -10,7 +10,9 @@ from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
+from torch.utils._pytree import tree_leaves, tree_map
 
+from kernproof.host import ContractError
 from kernproof.truth import Errors, Truth, matrix_product, rounded, row_sums, total
 
 
@@ -260,7 +262,9 @@ def _extreme(call: Call) -> Errors | list[Errors]:
     contends = _contends(call, x, best, lead)
     shape = (call.result if isinstance(call.result, Tensor) else call.result[0]).shape
     of_value = x.errors.map(lambda part: part.where(contends, 0).amax(axes).view(shape))
-    of_index = _open(contends.sum(axes).view(shape) > 1)
+    # Of exact ties, PyTorch takes the first.
+    inexact = (contends & (call.margin(x) > 0)).sum(axes) > 0
+    of_index = _open(((contends.sum(axes) > 1) & inexact).view(shape))
     if name.startswith("arg"):
         return of_index
     return of_value if isinstance(call.result, Tensor) else [of_value, of_index]
@@ -309,6 +313,7 @@ def _matmul(call: Call) -> Errors:
 # Indexing.
 
 _DATA = ("self", "src", "source", "values", "tensors", "weight", "input", "grad", "grad_output")
+_INDICES = ("index", "indices", "mask")
 
 
 def _moved(
@@ -331,6 +336,33 @@ def _moved(
     return call.again(**changes) if found else None
 
 
+_GATHERS = ("embedding", "gather", "index_select", "take", "index", "_unsafe_index")
+
+
+def _by_doubtful_index(call: Call) -> Errors:
+    """Leaves open what is gathered by an index that is too close to call."""
+
+    def moved(index: Any) -> Any:
+        slack = call.truth(index).errors.slack if isinstance(index, Tensor) else None
+        if slack is None or not slack.any():
+            return index
+        if call.operator.overloadpacket.__name__ not in _GATHERS or index.dtype == torch.bool:
+            raise ContractError(f"calls {call.operator} with an index that is too close to call")
+        return index.where(slack == 0, (index - 1).abs())
+
+    given = {name: call.arguments[name] for name in _INDICES if name in call.arguments}
+    others = tree_map(moved, given)
+    if all(a is b for a, b in zip(tree_leaves(given), tree_leaves(others), strict=True)):
+        return Errors()
+
+    def places(x: Truth) -> Tensor:
+        return torch.arange(x.value.numel(), device=x.value.device).double().view_as(x.value)
+
+    true, other = _moved(call, places), _moved(call, places, **others)
+    assert true is not None
+    return Errors(slack=torch.zeros_like(true).masked_fill(true != other, math.inf))
+
+
 @rule("cat stack flip roll repeat tril triu constant_pad_nd embedding gather index_select take")
 @rule("index _unsafe_index index_copy masked_select slice_backward select_backward")
 @rule("slice_scatter select_scatter diagonal_scatter")
@@ -338,7 +370,7 @@ def _move(call: Call) -> Errors:
     def part(position: int) -> Tensor | None:
         return _moved(call, lambda x: x.errors[position])
 
-    return Errors(part(0), part(1), part(2))
+    return total(Errors(part(0), part(1), part(2)), _by_doubtful_index(call))
 
 
 @rule("scatter_add index_add index_put _unsafe_index_put scatter")
@@ -356,5 +388,5 @@ def _scatter(call: Call) -> Errors:
     carried = Errors(
         moved(Truth.size), moved(lambda x: x.errors.drift), moved(lambda x: x.errors.slack)
     )
-    errors = total(carried, Errors(drift=count / 2 * mass))
+    errors = total(carried, Errors(drift=count / 2 * mass), _by_doubtful_index(call))
     return errors.times(max(abs(call.arguments.get("alpha", 1)), 1))

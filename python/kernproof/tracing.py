@@ -17,7 +17,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 from torch.utils.weak import WeakIdKeyDictionary
 
-from kernproof.formulas import FORMULAS, Attention
+from kernproof.formulas import FORMULAS, WholeFunctions
 from kernproof.host import ContractError
 from kernproof.rules import RULES, Call
 from kernproof.truth import Errors, Truth, constant, permit_rounding
@@ -51,7 +51,7 @@ class Tracer(TorchDispatchMode):
 
     def __init__(self, arithmetic: torch.dtype, narrow: bool, device: torch.device) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
-        self._arithmetic = arithmetic
+        self.arithmetic = arithmetic
         self._narrow = narrow
         self._device = device
         self._mirrors = WeakIdKeyDictionary()
@@ -65,7 +65,7 @@ class Tracer(TorchDispatchMode):
     def truth(self, x: Any) -> Truth:
         if not isinstance(x, Tensor):
             number = torch.tensor(x, dtype=torch.float64, device=self._device)
-            return Truth(number, constant(number, self._arithmetic))
+            return Truth(number, constant(number, self.arithmetic))
         mirror = self._mirrors.get(x.untyped_storage(), Errors())
         return Truth(x, mirror.map(lambda flat: _like(flat, x)))
 
@@ -86,6 +86,8 @@ class Tracer(TorchDispatchMode):
         self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None
     ) -> Any:
         kwargs = dict(kwargs or {})
+        if any(tensor.is_complex() for tensor in _tensors_in(args, kwargs)):
+            raise ContractError(f"calls {func} on complex numbers: write out their two parts")
         if func._can_decompose():
             with self:
                 return func.decompose(*args, **kwargs)
@@ -103,7 +105,7 @@ class Tracer(TorchDispatchMode):
         if not (asked and asked.is_floating_point):
             return self._compute(func, name, args, kwargs)
         result = self._compute(func, name, args, kwargs | {"dtype": torch.float64})
-        self._record(result, permit_rounding(self.truth(result), asked, self._arithmetic))
+        self._record(result, permit_rounding(self.truth(result), asked, self.arithmetic))
         return result
 
     def _in_place(self, func: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Tensor:
@@ -128,7 +130,7 @@ class Tracer(TorchDispatchMode):
         if name in RULES:
             result = func(*args, **kwargs)
             named = _by_name(func, args, kwargs)
-            call = Call(func, named, result, self._arithmetic, self._narrow, self.truth)
+            call = Call(func, named, result, self.arithmetic, self._narrow, self.truth)
             errors = RULES[name](call)
             if errors is NotImplemented:
                 raise self._unknown(func)
@@ -140,7 +142,7 @@ class Tracer(TorchDispatchMode):
             result = func(*args, **kwargs)
             for tensor in _tensors_in(result):
                 if "empty" not in name:
-                    self._record(tensor, constant(tensor, self._arithmetic))
+                    self._record(tensor, constant(tensor, self.arithmetic))
             return result
         if name == "_local_scalar_dense" and self.truth(args[0]).errors.scale is None:
             return func(*args, **kwargs)
@@ -182,7 +184,8 @@ def _run(
     torch.set_default_dtype(torch.float64)
     Tracer.active = True
     try:
-        with wide[0].device, sdpa_kernel(SDPBackend.MATH), Attention(), torch.enable_grad(), tracer:
+        whole = WholeFunctions(tracer.arithmetic)
+        with wide[0].device, sdpa_kernel(SDPBackend.MATH), whole, torch.enable_grad(), tracer:
             returned = function(*wide, **keywords)
     finally:
         Tracer.active = False

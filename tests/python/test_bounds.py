@@ -67,6 +67,7 @@ FUNCTIONS = {
     "rms_norm": lambda x, w: F.rms_norm(x, w.shape, w, 1e-6),
     "group_norm": lambda x, w: F.group_norm(x.view(8, 4, 50), 2, w[:4], w[4:8]),
     "batch_norm": lambda x, w: F.batch_norm(x, None, None, w, w, training=True),
+    "fixed_batch_norm": lambda x, w: F.batch_norm(x, w.detach(), w.detach().exp(), w, w),
     "normalize": lambda x, w: F.normalize(x * w),
     "indexing": lambda x, w: torch.cat(
         [(x * w)[INDEX], F.pad(x.exp(), (1, 0))[:, 1:].roll(1).triu()]
@@ -144,6 +145,24 @@ def test_a_choice_that_is_too_close_may_go_either_way():
     assert whole.errors.slack.tolist() == [1, 1]
 
 
+def test_an_exact_tie_has_one_index_and_a_close_one_leaves_its_gather_open():
+    x = torch.tensor([[3.0, 3.0, 1.0], [1.0, 2.0, 4.0]])
+    (first,) = trace(lambda x: x.argmax(1), [x], {})
+    assert first.value.tolist() == [0, 2]
+    assert first.errors.slack is None
+    (rows,) = trace(lambda x: x.T[x.exp().argmax(1)], [x], {})
+    assert bound(rows).isinf().tolist() == [[True, True], [False, False]]
+    with pytest.raises(ContractError, match="too close to call"):
+        trace(lambda x: x.T.index_add(0, x.exp().argmax(1), x.T[:2]), [x], {})
+
+
+def test_rms_norm_defaults_to_the_epsilon_of_fp32(inputs):
+    x = inputs[0] / 100
+    (true,) = trace(lambda x: F.rms_norm(x, (200,)), [x], {})
+    assert ((F.rms_norm(x, (200,)) - true.value).abs() <= bound(true)).all()
+    assert ((F.rms_norm(x, (200,), eps=0) - true.value).abs() > bound(true)).any()
+
+
 def test_a_large_product_has_bounds_near_those_of_each_sum(monkeypatch):
     seeded = torch.Generator().manual_seed(0)
     factors = [torch.randn(shape, generator=seeded) for shape in ((64, 2048), (2048, 64))]
@@ -180,6 +199,7 @@ def test_many_rows_are_left_out_where_the_reference_grows_faster_than_they_do():
     ("function", "named"),
     [
         (lambda x, w: torch.fft.rfft(x).abs(), "aten._fft_r2c"),
+        (lambda x, w: torch.view_as_complex(x.view(8, 100, 2)).real, "complex numbers"),
         (lambda x, w: x.digamma(), "aten.digamma"),
         (lambda x, w: x.sort().values, "aten.sort"),
         (lambda x, w: F.conv1d(x[None], w[:8].view(1, 8, 1)), "aten.convolution"),
