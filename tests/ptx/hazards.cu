@@ -1,5 +1,6 @@
 /* Each way to order accesses, done right and with one slip. NAME_right must pass. NAME_wrong must
- * fail, with the words of its PAIR and every line that a comment marks with its name. */
+ * fail, with the words of its PAIR and every line that a comment marks with its name.
+ * NAME_noted must pass, with such words and lines in its note. */
 #include "tests/ptx/scenario.h"
 
 #define TID static_cast<int>(threadIdx.x)
@@ -16,6 +17,7 @@
 #define PAIR(name, words, blocks, threads)                     \
     SCENARIO(name##_right, just<name<true>, blocks, threads>); \
     SCENARIO(name##_wrong, just<name<false>, blocks, threads>)
+#define NOTED(name, words, blocks, threads) SCENARIO(name##_noted, just<name, blocks, threads>)
 
 namespace
 {
@@ -138,6 +140,44 @@ KERNEL(unwritten)
     w[TID] = s[63 - TID]; // unwritten
 }
 PAIR(unwritten, "never written", 1, 64);
+
+struct alignas(16) point {
+    int x, y, z;
+};
+
+KERNEL(unwritten_member)
+{
+    __shared__ point s[32];
+    s[TID].x = s[TID].y = TID;
+    if (right)
+        s[TID].z = TID;
+    __syncthreads();
+    const point p = s[31 - TID]; // unwritten_member
+    w[TID] = p.x + p.y + p.z;
+}
+PAIR(unwritten_member, "never written", 1, 32);
+
+KERNEL(unwritten_vector)
+{
+    __shared__ int4 s[32];
+    if (right || TID < 31)
+        s[TID] = {TID, 1, 2, 3};
+    __syncthreads();
+    reinterpret_cast<int4 *>(w)[TID] = s[31 - TID]; // unwritten_vector
+}
+PAIR(unwritten_vector, "never written", 1, 32);
+
+KERNEL(unwritten_bits)
+{
+    __shared__ int s[32];
+    if (right)
+        s[TID] = 0;
+    __syncthreads();
+    s[TID] |= 1 << TID; // unwritten_bits
+    __syncthreads();
+    w[TID] = s[31 - TID];
+}
+PAIR(unwritten_bits, "never written", 1, 32);
 
 /* Between blocks. */
 
@@ -512,9 +552,35 @@ PAIR(assertion, "an assertion fails", 1, 1);
 /* Every thread stores the flag, and then reads it. */
 __global__ void same_value(int *w)
 {
-    asm volatile("st.global.b32 [%0], 7;" ::"l"(w) : "memory");
+    asm volatile("st.global.b32 [%0], 7;" ::"l"(w) : "memory"); // same_value
     assert(w[0] == 7);
 }
-SCENARIO(same_value_noted, just<same_value, 2, 64>);
+NOTED(same_value, "store the same value", 2, 64);
+
+__global__ void padding(int *w)
+{
+    struct pair {
+        double value;
+        int index;
+    };
+    __shared__ pair pairs[32];
+    __shared__ point points[32];
+    pairs[TID].value = pairs[TID].index = points[TID].x = points[TID].y = points[TID].z = TID;
+    __syncthreads();
+    reinterpret_cast<pair *>(w)[TID] = pairs[31 - TID];
+    reinterpret_cast<point *>(w)[32 + TID] = points[31 - TID]; // padding
+}
+NOTED(padding, "sound for padding", 1, 32);
+
+__global__ void bit_field(int *w)
+{
+    __shared__ struct {
+        unsigned low : 4, high : 28;
+    } s[32];
+    s[TID].low = TID; // bit_field
+    __syncthreads();
+    w[TID] = s[31 - TID].low;
+}
+NOTED(bit_field, "or bit-fields", 1, 32);
 
 } // namespace

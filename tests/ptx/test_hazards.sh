@@ -18,5 +18,13 @@ while read -r name words; do
 done <pairs
 
 row read_after_write_wrong '.reason | test("thread 32 of block 0 .* and thread 0 of block 0 ")'
-row same_value_noted '.verdict == "pass" and (.note | contains("store the same value"))'
+sed -nE 's/^NOTED\((\w+), "([^"]*)".*/\1 \2/p' "$file" >notes
+[ -s notes ] || fail "the notes were not found"
+while read -r name words; do
+    row "${name}_noted" ".verdict == \"pass\" and (.note | contains(\"$words\"))"
+    lines=$(grep -nE "//.* $name( |$)" "$file" | cut -d: -f1)
+    for line in $lines; do
+        row "${name}_noted" ".note | test(\"hazards.cu:$line\\\\b\")"
+    done
+done <notes
 has stdout "note: scenario/same_value_noted"

@@ -152,6 +152,7 @@ static bool link_function(ptx_unit *unit, size_t index, kp_error *error)
     if (ok) {
         ptx_contract(unit);
         ptx_mark_idioms(&unit->code);
+        ptx_mark_padding(&unit->code);
         ptx_lay_out(&unit->code);
         ptx_pack_registers(&unit->code);
         append(program, routine, &unit->code);

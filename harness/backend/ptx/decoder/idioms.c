@@ -25,6 +25,24 @@ static void mark_used_results(ptx_code *code)
     free(read);
 }
 
+bool *ptx_trace_sinks(const ptx_code *code, bool is_sink(const ptx_instruction *in, int slot))
+{
+    bool *reaches = kp_alloc(code->register_count, sizeof *reaches);
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (uint32_t i = code->count; i-- > 0;) {
+            const ptx_instruction *in = &code->items[i];
+            bool flows = false;
+            for (int s = 0; s < in->result_count; s++)
+                flows |= reaches[in->slots[s]];
+            for (int s = in->result_count; s < in->slot_count; s++)
+                if (in->slots[s] >= 0 && !reaches[in->slots[s]] && (flows || is_sink(in, s)))
+                    changed = reaches[in->slots[s]] = true;
+        }
+    }
+    return reaches;
+}
+
 static bool only_moves_bits(const ptx_instruction *in)
 {
     return ptx_opcode_is(in, "mov") || ptx_opcode_is(in, "cvt") || ptx_opcode_is(in, "and");

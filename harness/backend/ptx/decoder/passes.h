@@ -23,6 +23,11 @@ void ptx_retarget(ptx_code *code, const uint32_t *starts);
 
 /* Finds the results that are never read, and the loads that only seed an atomic. */
 void ptx_mark_idioms(ptx_code *code);
+/* Finds the loads that may copy a struct's padding, or set a bit-field. */
+void ptx_mark_padding(ptx_code *code);
+/* For each register, whether its value may reach an operand of which `is_sink` holds. Every other
+ * operand flows into its instruction's results. The caller frees it. */
+bool *ptx_trace_sinks(const ptx_code *code, bool is_sink(const ptx_instruction *in, int slot));
 void ptx_lay_out(ptx_code *code);
 /* Lets short-lived values share registers. Register 0 keeps its number. */
 void ptx_pack_registers(ptx_code *code);

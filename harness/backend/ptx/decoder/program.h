@@ -62,6 +62,8 @@ struct ptx_instruction {
     ptx_rounding rounding;
     uint8_t vector; /* elements that a lane moves */
     uint8_t used;   /* which of the results are ever read */
+    uint32_t
+        unneeded; /* of a load: the bytes that sound code may leave unwritten, a bit for each */
     ptx_space space;
     ptx_semantics semantics;
     uint64_t offsets[3]; /* of its addresses, in order */

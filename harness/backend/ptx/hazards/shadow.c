@@ -156,16 +156,20 @@ static void report(const visit *v, const record *other, uint32_t lanes, bool oth
                         verb(other_writes, other), b.place.text, missing_order(v, other, lanes));
 }
 
-static void report_unwritten(const visit *v)
+static void report_unwritten(const visit *v, bool may_be_padding)
 {
     ptx_checker *checker = v->probe->warp->block->checker;
-    if (!ptx_finding_is_new(&checker->findings, PTX_UNWRITTEN, v->probe->in, NULL))
+    const ptx_finding_kind kind = may_be_padding ? PTX_NOTE : PTX_UNWRITTEN;
+    if (!ptx_finding_is_new(&checker->findings, kind, v->probe->in, NULL))
         return;
     const party reader = party_of(checker, &v->own, v->own.lanes);
-    ptx_add_finding(&checker->findings, PTX_UNWRITTEN,
-                    "shared memory is read but was never written: %s reads byte %llu of %s at %s",
-                    reader.thread.text, (unsigned long long)(v->address - v->area->start),
-                    v->area->name, reader.place.text);
+    ptx_add_finding(
+        &checker->findings, kind, "%s: %s reads byte %llu of %s at %s",
+        may_be_padding
+            ? "unwritten shared memory is copied, which is sound for padding or bit-fields"
+            : "shared memory is read but was never written",
+        reader.thread.text, (unsigned long long)(v->address - v->area->start), v->area->name,
+        reader.place.text);
 }
 
 /* Checks. */
@@ -334,9 +338,11 @@ void ptx_shadow_access(const ptx_probe *probe, uint32_t lane, ptx_area *area, ui
     const uint32_t step = 1U << page->shift;
     cell *c = &page->cells[address % PAGE_BYTES >> page->shift];
     for (uint32_t done = 0; done < bytes; done += step, v.address += step, c++) {
-        if (area->kind == PTX_SHARED_VARIABLE && c->writes[0].time < block->born &&
-            probe->needed >> done & ((1U << step) - 1))
-            report_unwritten(&v);
+        if (area->kind == PTX_SHARED_VARIABLE && c->writes[0].time < block->born) {
+            const uint32_t needed = probe->needed & ((1U << step) - 1) << done;
+            if (needed)
+                report_unwritten(&v, !(needed & ~probe->in->unneeded));
+        }
         visit_cell(&v, c, stored ? stored + done : NULL, step);
     }
 }
