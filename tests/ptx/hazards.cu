@@ -298,6 +298,43 @@ KERNEL(cas_loop)
 }
 PAIR(cas_loop, "race in global memory", 2, 32);
 
+/* However much lies between the two; but not a barrier. */
+KERNEL(long_cas_loop)
+{
+    int old = w[0], assumed = 0; // long_cas_loop
+    if (!right)
+        __syncthreads();
+    do {
+        assumed = old;
+        const float sum = powf(__int_as_float(assumed), 0.1f * TID) + expf(0.1f * BID);
+        old = atomicCAS(w, assumed, __float_as_int(sum)); // long_cas_loop
+    } while (old != assumed);
+}
+PAIR(long_cas_loop, "race in global memory", 2, 32);
+
+KERNEL(guarded_or)
+{
+    const int seen = w[0]; // guarded_or
+    if (!(seen & 1 << TID % 9))
+        atomicOr(w, 1 << TID % 9); // guarded_or
+    if (!right)
+        w[1 + BID * 32 + TID] = seen;
+}
+PAIR(guarded_or, "race in global memory", 2, 32);
+
+KERNEL(hash_insert)
+{
+    const int key = 1 + TID % 20;
+    for (int at = key * 7 % 64; w[at] != key; at = (at + 1) % 64) {
+        if (w[at])
+            continue;
+        const int old = right ? atomicCAS(w + at, 0, key) : atomicExch(w + at, key); // hash_insert
+        if (old == 0 || old == key)
+            break;
+    }
+}
+PAIR(hash_insert, "race in global memory", 2, 64);
+
 /* Asynchronous copies, mbarriers and clusters. */
 
 __device__ void copy_async(int *to, const int *from)

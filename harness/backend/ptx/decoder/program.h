@@ -64,6 +64,8 @@ struct ptx_instruction {
     uint8_t used;   /* which of the results are ever read */
     uint32_t
         unneeded; /* of a load: the bytes that sound code may leave unwritten, a bit for each */
+    /* A bit for each atomic operation: those that a load may guard, and an atomic's own. */
+    uint16_t guards, guarded_as;
     ptx_space space;
     ptx_semantics semantics;
     uint64_t offsets[3]; /* of its addresses, in order */

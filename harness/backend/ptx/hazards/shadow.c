@@ -223,6 +223,16 @@ static bool both_strong(const visit *v, const record *r)
            (both & FAR || r->block == v->own.block || v->area->kind >= PTX_SHARED_VARIABLE);
 }
 
+/* Whether one is an atomic, and the other a load that only decides if such an atomic is needed. */
+static bool one_guards_other(const visit *v, const record *r)
+{
+    const ptx_instruction *own = v->probe->in;
+    if (!own->guards && !own->guarded_as)
+        return false;
+    const ptx_instruction *other = instruction_of(v->probe->warp->block->checker, r);
+    return own->guards & other->guarded_as || other->guards & own->guarded_as;
+}
+
 static void check_against(const visit *v, const record *r, bool r_writes)
 {
     const bool strong = both_strong(v, r);
@@ -230,7 +240,7 @@ static void check_against(const visit *v, const record *r, bool r_writes)
         return;
     const uint32_t lanes = unordered(v, r, r_writes);
     /* Of several stores of one value, a reader needs only one. */
-    if (!lanes ||
+    if (!lanes || one_guards_other(v, r) ||
         (r_writes && v->probe->kind == PTX_LOAD && !(r->site & STRONG) && lanes != r->lanes))
         return;
     report(v, r, lanes, r_writes, strong ? "rely on volatile alone to order their use of" : NULL);
