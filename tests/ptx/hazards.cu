@@ -620,4 +620,19 @@ __global__ void bit_field(int *w)
 }
 NOTED(bit_field, "or bit-fields", 1, 32);
 
+__global__ void exited_source(int *w)
+{
+    if (TID < 20)
+        w[TID] = max(TID, __shfl_down_sync(~0U, TID, 16)); // exited_source
+}
+NOTED(exited_source, "reads lane 20, which has exited or never ran", 1, 20);
+
+__global__ void masked_source(int *w)
+{
+    if (TID < 20)
+        w[TID] = max(TID, __shfl_xor_sync(0xFFFFF, TID, 16)); // masked_source
+    __syncthreads();
+}
+NOTED(masked_source, "reads lane 20, which is not in its mask", 1, 32);
+
 } // namespace

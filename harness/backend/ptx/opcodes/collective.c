@@ -15,11 +15,25 @@ static void finish(ptx_warp *warp, const ptx_instruction *in, uint32_t lanes, co
     ptx_order_meet(warp->order, ptx_with_exited(warp, lanes));
 }
 
+/* Sound code may drop the value, so this is no hazard. */
+static void note_absent_source(const ptx_warp *warp, const ptx_instruction *in, uint32_t lane,
+                               int source)
+{
+    ptx_findings *findings = ptx_findings_of(warp);
+    if (ptx_finding_is_new(findings, PTX_NOTE, in, NULL))
+        ptx_add_finding(findings, PTX_NOTE,
+                        "a shuffle's value is undefined, and must not be used: %s reads lane %d, "
+                        "which %s, at %s",
+                        ptx_lane_text(warp, lane).text, source,
+                        warp->live >> source & 1 ? "is not in its mask" : "has exited or never ran",
+                        ptx_place_text(in).text);
+}
+
 /* What a lane that takes no part yields is undefined. Here it is all ones: a NaN. */
 static void run_shuffle(ptx_warp *warp, const ptx_instruction *in, uint32_t lanes)
 {
     const uint64_t *values = ptx_read(warp, in, 2), *distances = ptx_read(warp, in, 3);
-    const uint64_t *controls = ptx_read(warp, in, 4);
+    const uint64_t *controls = ptx_read(warp, in, 4), *masks = masks_of(warp, in);
     ptx_row results, in_range;
     for (int lane = 0; lane < PTX_LANES; lane++) {
         const int by = distances[lane] & 31, segment = controls[lane] >> 8 & 31;
@@ -28,6 +42,8 @@ static void run_shuffle(ptx_warp *warp, const ptx_instruction *in, uint32_t lane
         in_range[lane] = in->mode == UP ? sources[UP] >= edge : sources[in->mode] <= edge;
         const int source = in_range[lane] ? sources[in->mode] : lane;
         results[lane] = lanes >> source & 1 ? values[source] : UINT64_MAX;
+        if (!((lanes & masks[lane]) >> source & 1) && lanes >> lane & 1)
+            note_absent_source(warp, in, (uint32_t)lane, source);
     }
     ptx_write(warp, in, 1, lanes, in_range);
     finish(warp, in, lanes, results);
