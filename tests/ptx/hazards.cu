@@ -3,6 +3,8 @@
  * NAME_noted must pass, with such words and lines in its note. */
 #include "tests/ptx/scenario.h"
 
+#include <mma.h>
+
 #define TID static_cast<int>(threadIdx.x)
 #define BID static_cast<int>(blockIdx.x)
 #define KERNEL(name)      \
@@ -550,6 +552,26 @@ KERNEL(misaligned)
     *reinterpret_cast<int4 *>(w + 4 + w[0] + 2 * !right) = {}; // misaligned
 }
 PAIR(misaligned, "is not aligned to 16 bytes", 1, 1);
+
+__device__ void store_tile(int *to, unsigned stride)
+{
+    using namespace nvcuda::wmma;
+    fragment<accumulator, 16, 16, 16, int> tile;
+    fill_fragment(tile, 1);
+    store_matrix_sync(to, tile, stride, mem_row_major); // wmma_start wmma_stride
+}
+
+KERNEL(wmma_start)
+{
+    store_tile(w + (right ? 8 : 2), 16);
+}
+PAIR(wmma_start, "a matrix that is not aligned to 16 bytes", 1, 32);
+
+KERNEL(wmma_stride)
+{
+    store_tile(w, right ? 20 : 18);
+}
+PAIR(wmma_stride, "a leading dimension of 72 bytes", 1, 32);
 
 /* What cannot complete. The right one's other threads exit. */
 

@@ -114,6 +114,24 @@ static void run_mma(ptx_warp *warp, const ptx_instruction *in, uint32_t lanes)
     scatter(warp, in, &d, sums);
 }
 
+/* Each row or column in memory starts at a multiple of 16 bytes, or of its size if that is less. */
+static bool lines_are_aligned(const ptx_warp *warp, const ptx_instruction *in,
+                              uint64_t stride_bytes, unsigned line_bytes)
+{
+    const unsigned alignment = line_bytes < 16 ? line_bytes : 16;
+    const uint64_t address = ptx_read(warp, in, in->result_count)[0] + in->offsets[0];
+    if (address % alignment)
+        ptx_fault(warp, in, 0, "misaligned address",
+                  "gives wmma a matrix that is not aligned to %u bytes", alignment);
+    else if (stride_bytes % alignment)
+        ptx_fault(warp, in, 0, "misaligned address",
+                  "gives wmma a leading dimension of %llu bytes, which is no multiple of %u,",
+                  (unsigned long long)stride_bytes, alignment);
+    else
+        return true;
+    return false;
+}
+
 /* wmma.load and wmma.store: the stride is the slot before the mask. */
 static void run_wmma_move(ptx_warp *warp, const ptx_instruction *in, uint32_t lanes)
 {
@@ -125,6 +143,8 @@ static void run_wmma_move(ptx_warp *warp, const ptx_instruction *in, uint32_t la
     const uint64_t stride = given ? given : across ? f.lines : f.length;
     const unsigned size = ptx_type_bytes(in->type);
     const unsigned run = across ? 1 : f.per_register;
+    if (!lines_are_aligned(warp, in, stride * size, (across ? f.lines : f.length) * size))
+        return;
     static uint64_t matrix[MAX_ELEMENTS];
     for (unsigned e = 0; e < f.registers * f.per_register; e += run) {
         const unsigned corner = index_of(&f, 0, e), step = index_of(&f, 1, e) - corner;
