@@ -657,4 +657,20 @@ __global__ void masked_source(int *w)
 }
 NOTED(masked_source, "reads lane 20, which is not in its mask", 1, 32);
 
+__global__ void volatile_count(int *w)
+{
+    volatile int *count = w;
+    *count = *count + 1; // volatile_count
+}
+NOTED(volatile_count, "rely on volatile alone", 2, 1);
+
+__global__ void volatile_sums(int *w)
+{
+    volatile int *sums = w + 1;
+    sums[BID] = 1; // volatile_sums
+    if (atomicAdd(w, 1) == 1)
+        w[3] = sums[1 - BID]; // volatile_sums
+}
+NOTED(volatile_sums, "rely on volatile alone", 2, 1);
+
 } // namespace

@@ -31,7 +31,7 @@ struct ptx_shadow_page {
 typedef struct {
     const ptx_probe *probe;
     const ptx_area *area;
-    uint64_t address;
+    uint64_t address, start; /* of the cell, and of the access */
     uint32_t lane, settled;
     record own;
 } visit;
@@ -233,10 +233,22 @@ static bool one_guards_other(const visit *v, const record *r)
     return own->guards & other->guarded_as || other->guards & own->guarded_as;
 }
 
+/* In global memory, a volatile store that follows a fence is a flag, and may be polled. */
+static bool relies_on_volatile(const visit *v, const record *r, bool r_writes)
+{
+    if (!(r->site & v->own.site & VOLATILE))
+        return false;
+    if (v->area->kind >= PTX_SHARED_VARIABLE || !r_writes)
+        return v->area->kind == PTX_SHARED_VARIABLE;
+    const ptx_release *release = ptx_find_release(
+        v->probe->warp->block->checker, v->area->data + (v->start - v->area->start), false);
+    return !release || !(release->far || (release->near && r->block == v->own.block));
+}
+
 static void check_against(const visit *v, const record *r, bool r_writes)
 {
     const bool strong = both_strong(v, r);
-    if (strong && !(r->site & v->own.site & VOLATILE && v->area->kind == PTX_SHARED_VARIABLE))
+    if (strong && !relies_on_volatile(v, r, r_writes))
         return;
     const uint32_t lanes = unordered(v, r, r_writes);
     /* Of several stores of one value, a reader needs only one. */
@@ -340,6 +352,7 @@ void ptx_shadow_access(const ptx_probe *probe, uint32_t lane, ptx_area *area, ui
     /* An earlier block's accesses to this shared memory were to other memory, in truth. */
     visit v = {probe,
                area,
+               address,
                address,
                lane,
                area->kind >= PTX_SHARED_VARIABLE ? block->born
