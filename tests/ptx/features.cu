@@ -128,6 +128,24 @@ HOST(runtime)
 }
 SCENARIO(runtime, runtime);
 
+HOST(queries)
+{
+    size_t stack = 0;
+    cudaDeviceSetLimit(cudaLimitStackSize, 4096);
+    cudaDeviceGetLimit(&stack, cudaLimitStackSize);
+    count_up<<<1, 2, 0, stream>>>(w);
+    expect<<<1, 1, 0, stream>>>(w + 1, stack == 4096);
+    for (const unsigned given : {cudaStreamDefault, cudaStreamNonBlocking}) {
+        cudaStream_t side = nullptr;
+        unsigned flags = ~0U;
+        cudaStreamCreateWithFlags(&side, given);
+        cudaStreamGetFlags(side, &flags);
+        cudaStreamDestroy(side);
+        expect<<<1, 1, 0, stream>>>(w + 1, flags == given);
+    }
+}
+SCENARIO(queries, queries);
+
 /* Cooperative groups, and libcu++. */
 
 __global__ void groups(int *w)

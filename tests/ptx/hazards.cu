@@ -504,7 +504,7 @@ HOST_PAIR(dependent, "has not yet waited for");
 __global__ void peek(const int *data, int at)
 {
     asm volatile("{ .reg .b32 unused; ld.global.b32 unused, [%0]; }" ::"l"(
-        data + at)); // past_input before_workspace
+        data + at)); // past_input before_workspace freed
 }
 
 HOST(past_input)
@@ -518,6 +518,18 @@ HOST(before_workspace)
     peek<<<1, 1, 0, stream>>>(w, right ? 0 : -1);
 }
 HOST_PAIR(before_workspace, "reads before the start of its workspace");
+
+HOST(freed)
+{
+    int *own = nullptr;
+    cudaMalloc(&own, sizeof *own);
+    if (!right)
+        cudaFree(own);
+    peek<<<1, 1, 0, stream>>>(own, 0);
+    if (right)
+        cudaFree(own);
+}
+HOST_PAIR(freed, "reads memory that has been freed");
 
 HOST(long_fill)
 {
@@ -607,6 +619,13 @@ KERNEL(assertion)
     assert(right || w[0]); // assertion
 }
 PAIR(assertion, "an assertion fails", 1, 1);
+
+void crowded(const kp_scenario_args *, int *w, cudaStream_t stream)
+{
+    void *arguments[] = {&w};
+    cudaLaunchCooperativeKernel(sum<true>, 4000, 1024, arguments, 0, stream);
+}
+SCENARIO(crowded, crowded);
 
 /* Every thread stores the flag, and then reads it. */
 __global__ void same_value(int *w)

@@ -17,6 +17,7 @@ while read -r name words; do
     done
 done <pairs
 
+fails crowded "a cooperative grid of 4000 blocks"
 row read_after_write_wrong '.reason | test("thread 32 of block 0 .* and thread 0 of block 0 ")'
 sed -nE 's/^NOTED\((\w+), "([^"]*)".*/\1 \2/p' "$file" >notes
 [ -s notes ] || fail "the notes were not found"

@@ -8,8 +8,6 @@
 
 enum {
     RECURSION_BYTES = 8 << 10,
-    MAX_RESIDENT_THREADS = 132 * 2048, /* an H100's */
-    MAX_RESIDENT_BLOCKS = 132 * 32,
     MAX_BLOCKS = 1 << 26,
     /* A wait is hopeless after this many rounds and instructions in which nothing changed. */
     PATIENT_ROUNDS = 4096,
@@ -48,11 +46,17 @@ static void admit(scheduler *s, bool in_order)
     ptx_cluster_start(s->clusters[s->running++], index);
 }
 
+bool ptx_fit_together(const ptx_launch *launch, uint64_t blocks)
+{
+    enum { MULTIPROCESSORS = 132 };
+    return blocks <= MULTIPROCESSORS * 32 &&
+           blocks * ptx_volume(launch->block) <= MULTIPROCESSORS * 2048;
+}
+
 static bool can_admit(const scheduler *s)
 {
     const uint64_t blocks = (s->running + 1) * ptx_volume(s->grid.launch->cluster);
-    return s->started_count < s->tour.count && blocks <= MAX_RESIDENT_BLOCKS &&
-           blocks * ptx_volume(s->grid.launch->block) <= MAX_RESIDENT_THREADS;
+    return s->started_count < s->tour.count && ptx_fit_together(s->grid.launch, blocks);
 }
 
 /* Gives each warp a turn. Returns one that waits for a flag, if any does. */

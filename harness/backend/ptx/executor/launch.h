@@ -7,6 +7,8 @@
 #include "harness/backend/ptx/hazards/checker.h"
 #include "harness/backend/tour.h"
 
+enum { PTX_REMEMBERED_FREES = 64 };
+
 /* What launches share. Start it zeroed. */
 typedef struct {
     ptx_areas memory;
@@ -16,6 +18,10 @@ typedef struct {
     uint64_t warp_instructions, thread_instructions;
     uint64_t instruction_limit; /* a launch that would take warp_instructions past it is not run */
     uint64_t nanoseconds_slept;
+    struct {
+        uint64_t start, size;
+    } freed[PTX_REMEMBERED_FREES]; /* the latest, for messages */
+    size_t free_count;
 } ptx_device;
 
 typedef struct {
@@ -30,6 +36,9 @@ typedef struct {
 
 /* The checker has been told of the launch, and holds the findings. */
 void ptx_run_launch(const ptx_launch *launch);
+
+/* Whether an H100 has room for so many of its blocks at once. */
+bool ptx_fit_together(const ptx_launch *launch, uint64_t blocks);
 
 /* Zeroed memory that kernels may touch, or null. */
 void *ptx_device_allocate(ptx_device *device, size_t bytes, ptx_area_kind kind, const char *name);

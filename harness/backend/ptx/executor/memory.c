@@ -17,6 +17,10 @@ void *ptx_device_allocate(ptx_device *device, size_t bytes, ptx_area_kind kind, 
     ptx_area area = {(uintptr_t)data, bytes, memset(data, 0, bytes), .kind = kind};
     snprintf(area.name, sizeof area.name, "%s", name);
     ptx_areas_add(&device->memory, &area);
+    for (size_t i = 0; i < PTX_REMEMBERED_FREES; i++)
+        if (device->freed[i].start < area.start + bytes + ALLOCATION_GAP &&
+            area.start < device->freed[i].start + device->freed[i].size)
+            device->freed[i].size = 0;
     return data;
 }
 
@@ -26,6 +30,9 @@ bool ptx_device_release(ptx_device *device, uint64_t address)
     if (!area || area->start != address ||
         (area->kind != PTX_ALLOCATION && area->kind != PTX_HOST_ALLOCATION))
         return false;
+    const size_t at = device->free_count++ % PTX_REMEMBERED_FREES;
+    device->freed[at].start = address;
+    device->freed[at].size = area->size;
     free(area->data);
     ptx_areas_remove(&device->memory, area);
     return true;
@@ -93,6 +100,14 @@ static const char *verb(const ptx_request *request)
     return request->kind == PTX_LOAD ? "reads" : "writes";
 }
 
+static bool was_freed(const ptx_device *device, uint64_t address)
+{
+    for (size_t i = 0; i < PTX_REMEMBERED_FREES; i++)
+        if (address - device->freed[i].start < device->freed[i].size)
+            return true;
+    return false;
+}
+
 static bool out_of_bounds(const ptx_warp *warp, const ptx_instruction *in,
                           const ptx_request *request, uint32_t lane, const target *t)
 {
@@ -101,6 +116,8 @@ static bool out_of_bounds(const ptx_warp *warp, const ptx_instruction *in,
     if (t->space == PTX_LOCAL)
         ptx_fault(warp, in, lane, "out of bounds", "%s %u bytes outside its local arrays",
                   verb(request), request->bytes);
+    else if (t->space != PTX_SHARED && was_freed(warp->device, t->address))
+        ptx_fault(warp, in, lane, "out of bounds", "%s memory that has been freed", verb(request));
     else if (area && offset > -NEAR_BYTES && offset < (int64_t)area->size + NEAR_BYTES)
         ptx_fault(warp, in, lane, "out of bounds", "%s %s of %s (%u bytes at byte %lld of %llu)",
                   verb(request), offset < 0 ? "before the start" : "past the end", area->name,

@@ -76,6 +76,9 @@ static bool launch_kernel(const ptx_launch_call *call)
                          .dynamic_shared = (uint32_t)call->shared_bytes};
     if (!has_legal_shape(&launch) || !has_shared_memory(call, program))
         return false;
+    if (call->cooperative && !ptx_fit_together(&launch, ptx_volume(launch.grid)))
+        return refuse("a cooperative grid of %llu blocks, more than an H100 can run at once",
+                      (unsigned long long)ptx_volume(launch.grid));
     ptx_launch_record record = {program, launch.grid, launch.block,
                                 .programmatic = call->programmatic};
     const ptx_stream_clock *complete = ptx_enqueue(call->stream, &record.stream);
@@ -246,6 +249,7 @@ ptx_runtime *ptx_runtime_open(const kp_device *about, size_t memory_bytes)
         .kind_of = kind_of,
         .may_touch = may_touch,
         .create_stream = create_stream,
+        .stream_blocks = ptx_stream_blocks,
         .destroy_stream = ptx_destroy_stream,
         .enqueue = enqueue,
         .create_event = ptx_create_event,

@@ -81,6 +81,12 @@ void *ptx_create_stream(bool blocking)
     return NULL;
 }
 
+bool ptx_stream_blocks(void *handle)
+{
+    const stream *s = stream_of(handle);
+    return s->blocking || s == &streams[LEGACY];
+}
+
 void ptx_destroy_stream(void *handle)
 {
     stream_of(handle)->used = false;

@@ -15,6 +15,7 @@ bool ptx_streams_are_joined(void);
 
 /* Null if there are too many. */
 void *ptx_create_stream(bool blocking);
+bool ptx_stream_blocks(void *handle);
 void ptx_destroy_stream(void *handle);
 /* Adds an operation. Gives the stream's number, and what is complete when the operation is. */
 const ptx_stream_clock *ptx_enqueue(void *handle, uint32_t *number);

@@ -70,8 +70,30 @@ cudaError_t cudaDriverGetVersion(int *driverVersion)
     return cudaRuntimeGetVersion(driverVersion);
 }
 
+/* CUDA's defaults. They are only reported: nothing here is held to them. */
+static size_t limits[cudaLimitPersistingL2CacheSize + 1] = {
+    [cudaLimitStackSize] = 1024,           [cudaLimitPrintfFifoSize] = 1 << 20,
+    [cudaLimitMallocHeapSize] = 8 << 20,   [cudaLimitDevRuntimePendingLaunchCount] = 2048,
+    [cudaLimitMaxL2FetchGranularity] = 64,
+};
+
+cudaError_t cudaDeviceSetLimit(enum cudaLimit limit, size_t value)
+{
+    if ((size_t)limit >= sizeof limits / sizeof *limits)
+        return standin_result(cudaErrorInvalidValue);
+    limits[limit] = value;
+    return cudaSuccess;
+}
+
+cudaError_t cudaDeviceGetLimit(size_t *pValue, enum cudaLimit limit)
+{
+    if ((size_t)limit >= sizeof limits / sizeof *limits)
+        return standin_result(cudaErrorInvalidValue);
+    *pValue = limits[limit];
+    return cudaSuccess;
+}
+
 STANDIN_IGNORES(cudaSetDeviceFlags)
-STANDIN_IGNORES(cudaDeviceSetLimit)
 STANDIN_IGNORES(cudaDeviceSetCacheConfig)
 STANDIN_IGNORES(cudaDeviceSetSharedMemConfig)
 STANDIN_IGNORES(cudaFuncSetSharedMemConfig)

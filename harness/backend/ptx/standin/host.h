@@ -63,6 +63,9 @@ typedef struct {
 
     /* It has called a function that the stand-in lacks. */
     void (*lacks)(const char *function, const void *caller);
+
+    /* Whether it waits for the legacy default stream. */
+    bool (*stream_blocks)(void *stream);
 } ptx_host;
 
 #endif

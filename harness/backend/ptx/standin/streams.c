@@ -35,6 +35,13 @@ cudaError_t cudaStreamCreateWithPriority(cudaStream_t *pStream, unsigned flags, 
     return cudaStreamCreateWithFlags(pStream, flags);
 }
 
+cudaError_t cudaStreamGetFlags(cudaStream_t hStream, unsigned *flags)
+{
+    STANDIN_NEEDS_HOST();
+    *flags = kp_ptx_host->stream_blocks(hStream) ? cudaStreamDefault : cudaStreamNonBlocking;
+    return cudaSuccess;
+}
+
 cudaError_t cudaDeviceGetStreamPriorityRange(int *leastPriority, int *greatestPriority)
 {
     if (leastPriority)
