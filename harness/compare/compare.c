@@ -139,6 +139,10 @@ static kp_outcome judge_costs(kp_change *change)
     char *grown = after ? kp_grown_costs(before, after) : NULL;
     if (grown) {
         add_detail(change, grown);
+        char *saved = kp_fallen_costs(before, after);
+        if (saved)
+            add_detail(change, kp_format("but cheaper in %s", saved));
+        free(saved);
         return KP_COSTLIER;
     }
     if (!after || (kp_json_get(before, "registers") && !kp_json_get(after, "registers") &&

@@ -29,7 +29,10 @@ static double avoidable(const cJSON *line, kp_count count, bool wants_fp64)
     case KP_BANK_CONFLICTS:
     case KP_LOCAL_REQUESTS:
     case KP_ATOMICS:
+    case KP_SCATTERED_ATOMIC_SECTORS:
     case KP_SHARED_ATOMICS:
+    case KP_ATOMIC_BANK_CONFLICTS:
+    case KP_CONSTANT_REPLAYS:
         return value;
     default:
         return 0;
@@ -55,6 +58,9 @@ static char *waste_text(const cJSON *line, kp_count count)
     if (count == KP_BANK_CONFLICTS)
         return kp_format("%s has bank conflicts: %g a request", at,
                          a_request(line, count, KP_SHARED_REQUESTS));
+    if (count == KP_SCATTERED_ATOMIC_SECTORS)
+        return kp_format("%s scatters its atomics over %.0f more sectors than would do", at,
+                         kp_count_of(line, count));
     return kp_format("%s makes %.0f %s", at, kp_count_of(line, count), kp_count_kinds[count].title);
 }
 

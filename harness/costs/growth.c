@@ -10,9 +10,13 @@
 /* A count must grow by this share of itself, and by this share of the whole row's weight. */
 static const double GROWTH = 0.1;
 static const double SHARE_OF_ROW = 0.05;
+static const double GROWTH_OF_INSTRUCTIONS = 0.25; /* PTX's are only roughly the GPU's */
 /* In a tiny case, a few more accesses at an edge, or a larger block's idle warps, mean nothing. */
 static const double FEW = 16;
 static const double FEW_INSTRUCTIONS = 2000;
+/* A kernel may be split into a few, and a thread may take several values. */
+static const double FEW_LAUNCHES = 2;
+static const double COARSENING = 8;
 
 typedef struct {
     const char *at;
@@ -82,19 +86,18 @@ static const char *most_grown_line(const cJSON *before, const cJSON *after, kp_c
     return at;
 }
 
-/* In cycles; zero unless it is marked. */
-static double marked_growth(const cJSON *less, const cJSON *more, kp_count count)
+/* NaN if a kernel lacks it. */
+static double sum_over_kernels(const cJSON *costs, const char *key)
 {
-    const double from = kp_count_of(less, count);
-    const double growth = kp_count_of(more, count) - from;
-    const double cycles = growth * kp_count_kinds[count].cycles;
-    const bool marked = growth > GROWTH * from && cycles > SHARE_OF_ROW * kp_cycles_of(less) &&
-                        growth > (count == KP_INSTRUCTIONS ? FEW_INSTRUCTIONS : FEW);
-    return marked ? cycles : 0;
+    const cJSON *kernels = kp_json_get(costs, "kernels");
+    const cJSON *kernel = NULL;
+    double sum = 0;
+    cJSON_ArrayForEach (kernel, kernels)
+        sum += kp_json_number(kernel, key);
+    return sum;
 }
 
-/* Where the kernel with the most of `key` begins. */
-static const char *kernel_with_most(const cJSON *costs, const char *key)
+static const cJSON *kernel_with_most(const cJSON *costs, const char *key)
 {
     const cJSON *kernels = kp_json_get(costs, "kernels");
     const cJSON *most = NULL;
@@ -102,7 +105,81 @@ static const char *kernel_with_most(const cJSON *costs, const char *key)
     cJSON_ArrayForEach (kernel, kernels)
         if (!most || kp_json_number(kernel, key) > kp_json_number(most, key))
             most = kernel;
-    return kp_json_text(most, "at", "an unknown line");
+    return most;
+}
+
+static const char *start_of(const cJSON *kernel)
+{
+    return kp_json_text(kernel, "at", "an unknown line");
+}
+
+/* A row's counts, as far as they can be set beside another's. */
+typedef struct {
+    double of[KP_COUNT_KINDS];
+    double cycles, warps;
+} judged_counts;
+
+static judged_counts beside(const cJSON *costs, const cJSON *other)
+{
+    judged_counts counts = {.warps = fmax(0, sum_over_kernels(costs, "warps"))};
+    for (kp_count count = 0; count < KP_COUNT_KINDS; count++)
+        if (kp_json_get(other, kp_count_kinds[count].key) &&
+            kp_json_get(costs, kp_count_kinds[count].key))
+            counts.of[count] = kp_count_of(costs, count);
+    const double idle = sum_over_kernels(costs, "idle_instructions");
+    if (idle > 0 && !isnan(sum_over_kernels(other, "idle_instructions")))
+        counts.of[KP_INSTRUCTIONS] = fmax(0, counts.of[KP_INSTRUCTIONS] - idle);
+    for (kp_count count = 0; count < KP_COUNT_KINDS; count++)
+        counts.cycles += counts.of[count] * kp_count_kinds[count].cycles;
+    return counts;
+}
+
+/* In cycles; zero unless it is marked. */
+static double marked_growth(const judged_counts *less, const judged_counts *more, kp_count count)
+{
+    const double weight = kp_count_kinds[count].cycles;
+    const double growth = more->of[count] - less->of[count];
+    bool marked = growth > GROWTH * less->of[count] && growth > FEW &&
+                  growth * weight > SHARE_OF_ROW * less->cycles;
+    /* Instructions issue while memory is awaited, so they tell only once they outweigh the rest. */
+    if (count == KP_INSTRUCTIONS)
+        marked &= growth > fmax(FEW_INSTRUCTIONS, GROWTH_OF_INSTRUCTIONS * less->of[count]) &&
+                  2 * more->of[count] * weight > more->cycles;
+    /* nvcc finds the length of a strided loop by one division. */
+    if (count == KP_SPECIAL_INSTRUCTIONS)
+        marked &= growth > more->warps;
+    return marked ? growth * weight : 0;
+}
+
+static double global_requests(const cJSON *costs)
+{
+    return kp_count_of(costs, KP_READ_REQUESTS) + kp_count_of(costs, KP_WRITE_REQUESTS);
+}
+
+static double working_warps(const cJSON *costs)
+{
+    return kp_json_number(kernel_with_most(costs, "instructions"), "working_warps");
+}
+
+static void add_launches(kp_strings *phrases, const cJSON *before, const cJSON *after,
+                         const cJSON *less, const cJSON *more)
+{
+    const double launches = sum_over_kernels(less, "launches");
+    if (sum_over_kernels(more, "launches") - launches > fmax(launches, FEW_LAUNCHES))
+        kp_strings_take(phrases, kp_format("launches: %.0f, now %.0f, most of the kernel at %s",
+                                           sum_over_kernels(before, "launches"),
+                                           sum_over_kernels(after, "launches"),
+                                           start_of(kernel_with_most(after, "launches"))));
+    /* Wider accesses need fewer warps. */
+    const double work_left = fmin(1, global_requests(more) / global_requests(less));
+    /* A grid that is sized by the multiprocessors is small too, as ptx has few. */
+    const double threads = kp_json_number(kernel_with_most(more, "instructions"), "threads");
+    const bool one_block = working_warps(more) > 0 && working_warps(more) <= ceil(threads / 32);
+    if (one_block && work_left * working_warps(less) > COARSENING * working_warps(more))
+        kp_strings_take(phrases,
+                        kp_format("warps that share the work: %.0f, now %.0f, in the kernel at %s",
+                                  working_warps(before), working_warps(after),
+                                  start_of(kernel_with_most(after, "instructions"))));
 }
 
 static void add_resources(kp_strings *phrases, const cJSON *before, const cJSON *after,
@@ -112,7 +189,7 @@ static void add_resources(kp_strings *phrases, const cJSON *before, const cJSON 
         kp_strings_take(phrases, kp_format("bytes spilled: %.0f, now %.0f, in the kernel at %s",
                                            kp_json_number(before, "spill_bytes"),
                                            kp_json_number(after, "spill_bytes"),
-                                           kernel_with_most(after, "spill_bytes")));
+                                           start_of(kernel_with_most(after, "spill_bytes"))));
     const double room = kp_json_number(less, "occupancy");
     if (!(room > 0 && 2 * kp_json_number(more, "occupancy") <= room))
         return;
@@ -123,16 +200,19 @@ static void add_resources(kp_strings *phrases, const cJSON *before, const cJSON 
                   100 * kp_json_number(before, "occupancy"),
                   100 * kp_json_number(after, "occupancy"), kp_json_number(before, "registers"),
                   kp_json_number(after, "registers"), kp_json_number(before, "shared_bytes"),
-                  kp_json_number(after, "shared_bytes"), kernel_with_most(after, "instructions")));
+                  kp_json_number(after, "shared_bytes"),
+                  start_of(kernel_with_most(after, "instructions"))));
 }
 
 static char *changes(const cJSON *before, const cJSON *after, bool upwards)
 {
     const cJSON *less = upwards ? before : after;
     const cJSON *more = upwards ? after : before;
+    const judged_counts from = beside(less, more);
+    const judged_counts to = beside(more, less);
     double cycles[KP_COUNT_KINDS];
     for (kp_count count = 0; count < KP_COUNT_KINDS; count++)
-        cycles[count] = marked_growth(less, more, count);
+        cycles[count] = marked_growth(&from, &to, count);
 
     kp_strings phrases = {0};
     for (;;) {
@@ -147,6 +227,7 @@ static char *changes(const cJSON *before, const cJSON *after, bool upwards)
                                             kp_count_of(before, next), kp_count_of(after, next),
                                             at ? ", most at " : "", at ? at : ""));
     }
+    add_launches(&phrases, before, after, less, more);
     add_resources(&phrases, before, after, less, more);
     char *text = phrases.count ? kp_strings_join(&phrases, "; ") : NULL;
     kp_strings_free(&phrases);

@@ -10,7 +10,8 @@ counted='def costs(f): first(.costs |= f);
     def reads(r): costs(.lines = [r | to_entries[] | {at: .key, read_sectors: .value}] |
         .read_sectors = ([r[]] | add));
     .environment = {backend: "ptx", nvcc: "13.0.88", seed: "1"} | del(.results[].time) |
-    .results[].costs = {instructions: 40000, registers: 32, spill_bytes: 0, occupancy: 1} |
+    .results[].costs = {instructions: 40000, bank_conflicts: 0, atomics: 0,
+        registers: 32, spill_bytes: 0, occupancy: 1} |
     reads({"a.cu:1": 4000, "a.cu:2": 32000})'
 
 # judged CODE TEXT NEW_FILTER [OPTIONS]
@@ -36,8 +37,16 @@ judged 1 "most at a.cu:1" 'reads({"a.cu:1": 48000})'
 # A count that weighs little in its row may grow.
 judged 0 "3 unchanged" 'costs(.bank_conflicts = 3000)'
 judged 1 "bank conflicts: 0, now 3300" 'costs(.bank_conflicts = 3300)'
-judged 0 "3 unchanged" 'costs(.instructions = 52000)'
-judged 1 "warp instructions: 40000, now 53000" 'costs(.instructions = 53000)'
+# Instructions may grow until they outweigh the rest.
+judged 0 "3 unchanged" 'costs(.instructions = 215000)'
+judged 1 "warp instructions: 40000, now 217000" 'costs(.instructions = 217000)'
+busy="$counted | costs(.instructions = 400000)"
+counted=$busy judged 0 "3 unchanged" 'costs(.instructions = 499000)'
+counted=$busy judged 1 "warp instructions: 400000, now 501000" 'costs(.instructions = 501000)'
+# A warp may divide once more.
+wide="$counted | costs(.special_instructions = 0 | .kernels = [{warps: 4000}])"
+counted=$wide judged 0 "3 unchanged" 'costs(.special_instructions = 4000)'
+counted=$wide judged 1 "special-function instructions: 0, now 8000" 'costs(.special_instructions = 8000)'
 judged 1 "bytes spilled: 0, now 4" 'costs(.spill_bytes = 4)'
 judged 0 "3 unchanged" 'costs(.registers = 40 | .occupancy = 0.75)'
 judged 1 "registers: 32, now 64" 'costs(.registers = 64 | .occupancy = 0.5)'

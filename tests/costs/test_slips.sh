@@ -1,15 +1,12 @@
 #!/usr/bin/env bash
 # The counts of a kernel whose costs are known, and the gate and the advice on each kind of slip.
-# shellcheck source=tests/ptx/support.sh
-. "$(dirname "$0")/../ptx/support.sh"
+# shellcheck source=tests/costs/support.sh
+. "$(dirname "$0")/support.sh"
 
 plugin=$SOURCE/tests/costs/slips.cu
-check() { exits "$1" kernproof check --backend ptx --plugin "$plugin" --op twice "${@:2}"; }
-at() { echo "slips.cu:$(grep -n "// $1\$" "$plugin" | cut -d: -f1)"; }
 
 # 32 warps each move 512 bytes in and out.
 check 0 -o all
-counts() { row "$1" ".costs | $2" all/results.json; }
 counts good '.read_requests == 32 and .read_sectors == 512 and .fewest_read_sectors == 512 and
     .write_requests == 32 and .written_sectors == 512 and .fewest_written_sectors == 512 and
     .shared_requests == 97 and .bank_conflicts == 0 and .atomics == 1 and .local_requests == 0 and
@@ -32,14 +29,6 @@ for advice in "$(at load) reads 32 sectors a request where 16 would do" \
     has all/report.html "$advice"
 done
 
-# becomes CODE FROM TO TEXT [OPTION]...: one variant is edited into another.
-becomes() {
-    for name in "$2" "$3"; do
-        jq ".results |= map(select(.variant == \"$name\") | .variant = \"mine\")" all/results.json >"$name.json"
-    done
-    exits "$1" kernproof compare "$2.json" "$3.json" "${@:5}"
-    has stdout "$4"
-}
 becomes 1 good strided "sectors read: 512, now 1024, most at $(at load)"
 has stdout "1 regression in 1 row: 1 costlier"
 becomes 1 good scalar "sectors read: 512, now 2048, most at $(at scalar)"

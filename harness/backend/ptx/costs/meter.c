@@ -18,7 +18,8 @@ struct ptx_metered_kernel {
     ptx_tally *tallies;
     uint32_t launches;
     uint32_t threads, dynamic_shared; /* the most of any launch */
-    uint64_t instructions;
+    uint64_t working_warps;           /* likewise */
+    uint64_t warps, instructions, idle_instructions;
 };
 
 typedef struct {
@@ -45,11 +46,8 @@ static bool is_among(const ptx_instruction *in, const char *opcodes)
     return in->opcode && strstr(opcodes, kp_brief_format(" %s ", in->opcode).text);
 }
 
-ptx_tally *ptx_meter_launch(ptx_meter *meter, const ptx_launch *launch)
+static ptx_metered_kernel *find_kernel(ptx_meter *meter, const ptx_program *program)
 {
-    if (!meter->on)
-        return NULL;
-    const ptx_program *program = launch->program;
     size_t at = 0;
     while (at < meter->count && meter->kernels[at].program != program)
         at++;
@@ -65,13 +63,29 @@ ptx_tally *ptx_meter_launch(ptx_meter *meter, const ptx_launch *launch)
         meter->kernels = kp_grow(meter->kernels, meter->count, sizeof *meter->kernels);
         meter->kernels[meter->count++] = (ptx_metered_kernel){program, .tallies = tallies};
     }
-    ptx_metered_kernel *kernel = &meter->kernels[at];
+    return &meter->kernels[at];
+}
+
+void ptx_meter_run(ptx_meter *meter, ptx_launch launch)
+{
+    if (!meter->on) {
+        ptx_run_launch(&launch);
+        return;
+    }
+    ptx_metered_kernel *kernel = find_kernel(meter, launch.program);
+    ptx_warp_tally warps = {0};
+    launch.tallies = kernel->tallies;
+    launch.warps = &warps;
+    ptx_run_launch(&launch);
     kernel->launches++;
-    if (ptx_volume(launch->block) > kernel->threads)
-        kernel->threads = (uint32_t)ptx_volume(launch->block);
-    if (launch->dynamic_shared > kernel->dynamic_shared)
-        kernel->dynamic_shared = launch->dynamic_shared;
-    return kernel->tallies;
+    kernel->warps += warps.working + warps.idle;
+    kernel->idle_instructions += warps.idle_instructions;
+    if (warps.working > kernel->working_warps)
+        kernel->working_warps = warps.working;
+    if (ptx_volume(launch.block) > kernel->threads)
+        kernel->threads = (uint32_t)ptx_volume(launch.block);
+    if (launch.dynamic_shared > kernel->dynamic_shared)
+        kernel->dynamic_shared = launch.dynamic_shared;
 }
 
 /* Lines. */
@@ -173,7 +187,10 @@ static cJSON *kernel_json(const ptx_metered_kernel *kernel)
     kp_json_set(json, "at", line_name(&line));
     cJSON_AddNumberToObject(json, "launches", kernel->launches);
     cJSON_AddNumberToObject(json, "threads", kernel->threads);
+    cJSON_AddNumberToObject(json, "warps", (double)kernel->warps);
+    cJSON_AddNumberToObject(json, "working_warps", (double)kernel->working_warps);
     cJSON_AddNumberToObject(json, "instructions", (double)kernel->instructions);
+    cJSON_AddNumberToObject(json, "idle_instructions", (double)kernel->idle_instructions);
     const ptx_resources resources = ptx_resources_of(program);
     if (!resources.known)
         return json;

@@ -13,8 +13,8 @@ typedef struct {
     size_t count;
 } ptx_meter;
 
-/* A tally for each instruction of the launch's program; null unless the meter is on. */
-ptx_tally *ptx_meter_launch(ptx_meter *meter, const ptx_launch *launch);
+/* Runs the launch, and counts its costs if the meter is on. */
+void ptx_meter_run(ptx_meter *meter, ptx_launch launch);
 
 /* Turns the meter off, and clears it. The caller owns the result. */
 cJSON *ptx_meter_finish(ptx_meter *meter);

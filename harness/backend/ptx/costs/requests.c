@@ -1,6 +1,7 @@
 #include "harness/backend/ptx/costs/requests.h"
 
 enum { SECTOR_BYTES = 32, BANK_BYTES = 4, BANKS = 32, LINE_BYTES = 128, REMEMBERED = 1024 };
+enum { RESIDENT_WARPS = 132 * 64 }; /* on an H200 */
 
 /* Writes the lanes' values in rising order, each once, and returns how many there are. Most
  * requests are in that order already. */
@@ -44,6 +45,11 @@ static void count_global(uint8_t *counts, const ptx_tally *tally, const ptx_requ
         sectors +=
             (addresses[i] - origin) / SECTOR_BYTES != (addresses[i - 1] - origin) / SECTOR_BYTES;
     uint32_t fewest = (count * request->bytes + SECTOR_BYTES - 1) / SECTOR_BYTES;
+    if (request->kind == PTX_UPDATE) {
+        counts[KP_ATOMICS] = (uint8_t)__builtin_popcount(lanes);
+        counts[KP_SCATTERED_ATOMIC_SECTORS] = (uint8_t)(sectors - fewest);
+        return;
+    }
     if (tally->in_bulk)
         sectors = fewest = (request->addresses[ptx_first_lane(lanes)] - origin) % SECTOR_BYTES == 0;
     else
@@ -110,6 +116,11 @@ static uint32_t joined_bytes(const ptx_tally *tally, const ptx_request *request,
 static void count_shared(uint8_t *counts, const ptx_tally *tally, const ptx_request *request,
                          uint32_t lanes)
 {
+    if (request->kind == PTX_UPDATE) {
+        counts[KP_SHARED_ATOMICS] = (uint8_t)__builtin_popcount(lanes);
+        counts[KP_ATOMIC_BANK_CONFLICTS] = (uint8_t)bank_conflicts(request, lanes, request->bytes);
+        return;
+    }
     const uint32_t bytes = joined_bytes(tally, request, lanes);
     if (request->addresses[ptx_first_lane(lanes)] % bytes != 0)
         return; /* the first of the joined accesses counts for all */
@@ -131,11 +142,6 @@ static void count_afresh(uint8_t *counts, const ptx_tally *tally, const ptx_warp
         else if (!is_constant(warp, area))
             global |= 1U << lane;
     }
-    if (request->kind == PTX_UPDATE) {
-        counts[KP_ATOMICS] = (uint8_t)__builtin_popcount(global);
-        counts[KP_SHARED_ATOMICS] = (uint8_t)__builtin_popcount(shared);
-        return;
-    }
     if (global)
         count_global(counts, tally, request, global);
     if (shared && !tally->in_bulk)
@@ -150,16 +156,24 @@ typedef struct {
     uint64_t steps[PTX_LANES]; /* from the first address */
 } pattern;
 
-void ptx_count_request(ptx_tally *tally, const ptx_warp *warp, const ptx_request *request)
+void ptx_count_request(ptx_tally *tally, ptx_warp *warp, const ptx_request *request)
 {
     static struct {
         pattern pattern;
         uint8_t counts[KP_INSTRUCTIONS];
     } remembered[REMEMBERED];
-    if (tally->is_free || !request->lanes || (tally->in_bulk && request->kind == PTX_UPDATE))
+    if (!request->lanes)
         return;
     const ptx_area *area = request->areas[ptx_first_lane(request->lanes)];
-    if (area && is_constant(warp, area))
+    if (area && is_constant(warp, area)) {
+        /* The constant cache serves one address at a time. */
+        uint64_t addresses[PTX_LANES];
+        tally->of[KP_CONSTANT_REPLAYS] +=
+            distinct(request->addresses, request->lanes, addresses) - 1;
+        return;
+    }
+    warp->has_worked |= area != NULL;
+    if (tally->is_free || (tally->in_bulk && request->kind == PTX_UPDATE))
         return;
     const uint64_t first = request->addresses[ptx_first_lane(request->lanes)];
     pattern seen = {request->lanes,
@@ -186,4 +200,12 @@ void ptx_count_request(ptx_tally *tally, const ptx_warp *warp, const ptx_request
     }
     for (kp_count kind = 0; kind < KP_INSTRUCTIONS; kind++)
         tally->of[kind] += counts[kind];
+}
+
+void ptx_count_exit(ptx_warp_tally *tally, const ptx_warp *warp)
+{
+    if (warp->has_worked)
+        tally->working++;
+    else if (tally->idle++ < RESIDENT_WARPS)
+        tally->idle_instructions += warp->instructions;
 }

@@ -77,6 +77,8 @@ static void start_warp(ptx_warp *warp)
     warp->live = threads >= PTX_LANES ? PTX_ALL_LANES : (1U << threads) - 1;
     warp->spinning = warp->calling = warp->at_cluster_barrier = 0;
     warp->polled = warp->copy_count = warp->handed_over = 0;
+    warp->instructions = 0;
+    warp->has_worked = false;
     memset(warp->pc, 0, sizeof warp->pc);
     memset(warp->earlier_polls, 0, sizeof warp->earlier_polls);
     for (int lane = 0; lane < PTX_LANES; lane++) {

@@ -32,6 +32,7 @@ typedef struct {
     uint32_t dynamic_shared;
     uint64_t grid_workspace; /* the address that grid.sync() uses; 0 unless it is cooperative */
     ptx_tally *tallies;      /* one for each instruction; null where costs are not counted */
+    ptx_warp_tally *warps;   /* likewise null */
 } ptx_launch;
 
 /* The checker has been told of the launch, and holds the findings. */

@@ -73,6 +73,9 @@ struct ptx_warp {
 
     uint32_t at_cluster_barrier; /* lanes that have arrived in this phase */
     uint32_t awaiting_cluster;
+
+    uint64_t instructions; /* so far */
+    bool has_worked;       /* on global or shared memory, where costs are counted */
 };
 
 typedef struct {

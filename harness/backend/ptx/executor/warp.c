@@ -1,4 +1,5 @@
 /* Which lanes of a warp run next, and the loop that runs them. */
+#include "harness/backend/ptx/costs/requests.h"
 #include "harness/backend/ptx/executor/barriers.h"
 
 #include <stdarg.h>
@@ -118,6 +119,8 @@ void ptx_exit_lanes(ptx_warp *warp, uint32_t lanes)
 {
     warp->live &= ~lanes;
     warp->grid->progress++;
+    if (!warp->live && warp->grid->launch->warps)
+        ptx_count_exit(warp->grid->launch->warps, warp);
     if (!warp->live && --warp->block->live_warps == 0)
         warp->block->cluster->live_blocks--;
     complete_gatherings(warp);
@@ -189,6 +192,7 @@ static void run_lanes(ptx_warp *warp, uint32_t lanes, uint32_t pc, uint32_t limi
             tallies[pc].of[KP_INSTRUCTIONS]++;
         const ptx_instruction *in = &code[pc++];
         const uint32_t on = in->guarded ? lanes & guard_lanes(warp, in) : lanes;
+        warp->instructions += !in->hidden;
         device->warp_instructions += !in->hidden;
         device->thread_instructions += in->hidden ? 0 : lane_count;
         if (!on)

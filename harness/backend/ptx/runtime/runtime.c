@@ -93,8 +93,7 @@ static bool launch_kernel(const ptx_launch_call *call)
         launch.grid_workspace = (uintptr_t)ptx_device_allocate(
             device, GRID_WORKSPACE_BYTES, PTX_ALLOCATION, "the grid's barrier");
     ptx_checker_begin_launch(&device->checker, record, complete);
-    launch.tallies = ptx_meter_launch(&runtime.meter, &launch);
-    ptx_run_launch(&launch);
+    ptx_meter_run(&runtime.meter, launch);
     ptx_device_release(device, launch.grid_workspace);
     return true;
 }
