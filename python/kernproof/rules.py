@@ -360,6 +360,7 @@ def _by_doubtful_index(call: Call) -> Errors:
 
     true, other = _moved(call, places), _moved(call, places, **others)
     assert true is not None
+    assert other is not None
     return Errors(slack=torch.zeros_like(true).masked_fill(true != other, math.inf))
 
 
