@@ -37,8 +37,10 @@ kp_strings kp_include_folders(void)
     kp_strings folders = {0};
     kp_strings_take(&folders, kp_format("%s/include", root));
     kp_strings_add(&folders, root);
-    if (kp_same_file(root, kp_source_folder))
+    char *source = realpath(kp_source_folder, NULL);
+    if (root == kp_source_folder || (source && strcmp(root, source) == 0))
         kp_strings_add(&folders, kp_forwarding_folder);
+    free(source);
     free(probe);
     free(prefix);
     return folders;
