@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 from torch.utils._mode_utils import no_dispatch
+
+# Holds a result of exact inputs to a narrow scale that is worked out for the formula as a whole.
+NarrowLimit = Callable[[Tensor, list[Tensor], Callable[[], Tensor]], None]
 
 
 def _count(x: Tensor, reduced: Tensor) -> int:
@@ -89,7 +93,23 @@ FORMULAS: dict[str, Callable[..., Any]] = {
 }
 
 
+def _narrow_attention_scale(query: Tensor, key: Tensor, value: Tensor, scores: Tensor) -> Tensor:
+    """As in reference/layers/attention.c. `query` holds the factor of the scores."""
+    p = scores.softmax(-1).nan_to_num(0)
+    output = p @ value
+    ordered, seen = scores.sort(-1).values, scores.where(p > 0, 0)
+    equals = torch.searchsorted(ordered, scores, right=True) - torch.searchsorted(ordered, scores)
+    shifted = (scores - scores.amax(-1, keepdim=True)).where(p > 0, 0)
+    step = (query.square() @ key.square().mT + seen.square() + shifted.square()).sqrt()
+    moved = equals * (step * (p * (6 * 2**-8 * step).exp()).nan_to_num(0).clamp_max(1)).square()
+    squares = (moved + (equals + 1) * p.square()) @ value.square()
+    squares += output * (output * moved.sum(-1, keepdim=True) - 2 * moved @ value)
+    by_gain = (p * seen) @ value - output * (p * seen).sum(-1, keepdim=True)
+    return 1.75 * squares.clamp_min(0).sqrt() + by_gain.abs() + 1.5 * output.abs()
+
+
 def _attention(
+    limit: NarrowLimit,
     query: Tensor,
     key: Tensor,
     value: Tensor,
@@ -102,7 +122,8 @@ def _attention(
     """As kernels compute it. PyTorch's own form would have ten times the bound."""
     if enable_gqa:
         key, value = (x.repeat_interleave(query.size(-3) // x.size(-3), -3) for x in (key, value))
-    scores = query @ key.mT * (query.size(-1) ** -0.5 if scale is None else scale)
+    factor = query.size(-1) ** -0.5 if scale is None else scale
+    scores = query @ key.mT * factor
     if is_causal:
         attn_mask = torch.ones(scores.shape[-2:], dtype=torch.bool, device=scores.device).tril()
     if attn_mask is not None:
@@ -110,14 +131,18 @@ def _attention(
         scores = scores.where(attn_mask, -math.inf) if is_flag else scores + attn_mask
     powers = _shifted(scores, -1).exp()
     total = powers.sum(-1, keepdim=True)  # at least 1, but for a query that sees no key
-    return torch.dropout(powers, dropout_p, True) @ value / total.masked_fill(total == 0, 1)
+    output = torch.dropout(powers, dropout_p, True) @ value / total.masked_fill(total == 0, 1)
+    inputs = [query, key, value] + ([] if attn_mask is None else [attn_mask])
+    limit(output, inputs, lambda: _narrow_attention_scale(query * factor, key, value, scores))
+    return output
 
 
 class WholeFunctions(TorchFunctionMode):
     """For functions that autograd takes apart before any operator of them is dispatched."""
 
-    def __init__(self, arithmetic: torch.dtype) -> None:
+    def __init__(self, arithmetic: torch.dtype, limit: NarrowLimit) -> None:
         super().__init__()
+        self._limit = limit
         self._eps = torch.finfo(arithmetic).eps
 
     def _rms_norm(
@@ -130,7 +155,7 @@ class WholeFunctions(TorchFunctionMode):
         self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
         if func is torch.nn.functional.scaled_dot_product_attention:
-            func = _attention
+            func = partial(_attention, self._limit)
         elif func in (torch.nn.functional.rms_norm, torch.rms_norm):
             func = self._rms_norm
         return func(*args, **(kwargs or {}))

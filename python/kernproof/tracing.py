@@ -13,6 +13,7 @@ import torch
 from torch import Tensor
 from torch._decomp import decomposition_table
 from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.utils._mode_utils import no_dispatch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 from torch.utils.weak import WeakIdKeyDictionary
@@ -81,6 +82,15 @@ class Tracer(TorchDispatchMode):
             if mirror[i] is not None:
                 _like(mirror[i], x)[...] = 0 if part is None else part
         self._mirrors[storage] = Errors(*mirror)
+
+    def limit_narrow_scale(
+        self, x: Tensor, inputs: list[Tensor], most: Callable[[], Tensor]
+    ) -> None:
+        with no_dispatch(), torch.no_grad():
+            errors = self.truth(x).errors
+            exact = all(self.truth(each).errors.exact for each in inputs)
+            if self._narrow and exact and errors.scale is not None:
+                self._record(x, errors._replace(scale=errors.scale.fmin(most())))
 
     def __torch_dispatch__(
         self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None
@@ -184,7 +194,7 @@ def _run(
     torch.set_default_dtype(torch.float64)
     Tracer.active = True
     try:
-        whole = WholeFunctions(tracer.arithmetic)
+        whole = WholeFunctions(tracer.arithmetic, tracer.limit_narrow_scale)
         with wide[0].device, sdpa_kernel(SDPBackend.MATH), whole, torch.enable_grad(), tracer:
             returned = function(*wide, **keywords)
     finally:

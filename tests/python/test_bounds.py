@@ -1,5 +1,7 @@
 """Traced bounds admit honest fp32 arithmetic, and little else."""
 
+from functools import partial
+
 import pytest
 import torch
 import torch.nn.functional as F
@@ -154,6 +156,19 @@ def test_an_exact_tie_has_one_index_and_a_close_one_leaves_its_gather_open():
     assert bound(rows).isinf().tolist() == [[True, True], [False, False]]
     with pytest.raises(ContractError, match="too close to call"):
         trace(lambda x: x.T.index_add(0, x.exp().argmax(1), x.T[:2]), [x], {})
+
+
+@pytest.mark.parametrize("causal", [False, True])
+@pytest.mark.parametrize("spread", [1, 3])
+def test_narrow_attention_admits_bf16_and_no_zeros(spread, causal):
+    seeded = torch.Generator().manual_seed(0)
+    q, k, v = (torch.randn(1, 2, 200, 32, generator=seeded) * s for s in (spread, spread, 1))
+    attend = partial(F.scaled_dot_product_attention, is_causal=causal)
+    (true,) = trace(attend, [q, k, v], {}, narrow=True)
+    allowed = 3 * 2**-8 * true.errors.scale
+    got = attend(q.bfloat16(), k.bfloat16(), v.bfloat16())
+    assert ((got - true.value).abs() <= allowed).all()
+    assert (true.value.abs() > allowed).double().mean() > 0.5
 
 
 def test_rms_norm_defaults_to_the_epsilon_of_fp32(inputs):
