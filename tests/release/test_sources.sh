@@ -23,7 +23,8 @@ for source in release/variants/*/*.cu; do
     moved=$(sed -n 's/^#include "\(.*\)"/\1/p' "$source" | while read -r path; do
         [ -e "$SOURCE/$path" ] || [ -e "$SOURCE/include/$path" ] || echo "$path"
     done)
-    [ -n "$moved" ] || continue
+    # A port with known defects was never a starter.
+    if [ -z "$moved" ] || grep -qi defect "$source"; then continue; fi
     sed 's/\.name = "/&old_/' "$source" >starter.cu
     exits 0 kernproof list --plugin starter.cu
     has stdout old_
