@@ -12,6 +12,13 @@
 
 #include "kernproof/variant.h"
 
+/* What this pass compiles for: 90 is sm_90, and 0 the host or the emulator. */
+#ifdef __CUDA_ARCH__
+#define KP_DEVICE_SM (__CUDA_ARCH__ / 10)
+#else
+#define KP_DEVICE_SM 0
+#endif
+
 #ifdef __CUDACC__
 #include "kernproof/device/cuda.h"
 #else

@@ -37,7 +37,7 @@ kp_truth true_end(const kp_follow_args *args, int /* tensor */, int64_t i)
 template <bool EvictLast>
 __device__ uint32_t read_link(const uint32_t *link)
 {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+#if KP_DEVICE_SM >= 80
     if constexpr (EvictLast) {
         uint32_t next;
         asm("{ .reg .b64 p; createpolicy.fractional.L2::evict_last.b64 p, 1.0;"

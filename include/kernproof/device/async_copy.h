@@ -16,7 +16,7 @@ namespace
 __device__ __forceinline__ void kp_copy_async(void *shared, const void *global,
                                               bool condition = true)
 {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+#if KP_DEVICE_SM >= 80
     asm volatile("{\n"
                  ".reg .pred p;\n"
                  "setp.ne.u32 p, %2, 0;\n"
@@ -36,7 +36,7 @@ __device__ __forceinline__ void kp_copy_async(void *shared, const void *global,
 /* Copies 4 bytes, through L1. */
 __device__ __forceinline__ void kp_copy_word_async(unsigned *shared, const unsigned *global)
 {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+#if KP_DEVICE_SM >= 80
     asm volatile("cp.async.ca.shared.global [%0], [%1], 4;"
                  :
                  : "r"(static_cast<unsigned>(__cvta_generic_to_shared(shared))), "l"(global)
@@ -48,7 +48,7 @@ __device__ __forceinline__ void kp_copy_word_async(unsigned *shared, const unsig
 
 __device__ __forceinline__ void kp_commit_copies()
 {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+#if KP_DEVICE_SM >= 80
     asm volatile("cp.async.commit_group;" ::: "memory");
 #endif
 }
@@ -57,7 +57,7 @@ __device__ __forceinline__ void kp_commit_copies()
 template <int Pending>
 __device__ __forceinline__ void kp_wait_for_copies()
 {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+#if KP_DEVICE_SM >= 80
     asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
 #endif
 }

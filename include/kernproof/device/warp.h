@@ -23,10 +23,19 @@ __device__ inline int kp_warp_running_sum(int value)
     return value;
 }
 
-/* One instruction from sm_80 on. */
+/* This and kp_warp_max are one instruction from sm_80 on. */
+__device__ __forceinline__ int kp_warp_total(int value)
+{
+#if KP_DEVICE_SM >= 80
+    return __reduce_add_sync(KP_ALL_LANES, value);
+#else
+    return kp_warp_sum(value);
+#endif
+}
+
 __device__ __forceinline__ int kp_warp_max(int value)
 {
-#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ < 800
+#if KP_DEVICE_SM < 80
     for (int flip = 16; flip > 0; flip /= 2)
         value = max(value, __shfl_xor_sync(KP_ALL_LANES, value, flip));
     return value;

@@ -157,7 +157,7 @@ struct skew_column {
  * knows that branches on it do not diverge. */
 __device__ __forceinline__ int uniform(int value)
 {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+#if KP_DEVICE_SM >= 80
     return __reduce_max_sync(KP_ALL_LANES, value);
 #else
     return value;

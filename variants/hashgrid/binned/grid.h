@@ -198,11 +198,7 @@ __device__ __forceinline__ uint32_t block_scan(uint32_t value)
         warp_totals[warp] = inclusive;
     __syncthreads();
     const int earlier = kp_lane() < warp ? warp_totals[kp_lane()] : 0;
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-    return __reduce_add_sync(KP_ALL_LANES, earlier) + inclusive - value;
-#else
-    return kp_warp_sum(earlier) + inclusive - value;
-#endif
+    return kp_warp_total(earlier) + inclusive - value;
 }
 
 } // namespace

@@ -100,7 +100,7 @@ __device__ __forceinline__ item_share share_items(const sum_shared &shared, int 
 {
     const int items = kp_lane() < words ? shared.items[kp_lane()] : 0;
     const int before = running_sum(items) - items;
-    const int total = warp_total(items);
+    const int total = kp_warp_total(items);
     const int each = (total + REGION_THREADS - 1) / REGION_THREADS;
     int skipped = static_cast<int>(threadIdx.x) * each;
     const int count = min(total - skipped, each);

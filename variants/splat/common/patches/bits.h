@@ -39,16 +39,6 @@ __device__ __forceinline__ int warp_index()
     return static_cast<int>(threadIdx.x / 32);
 }
 
-/* One instruction from sm_80 on. */
-__device__ __forceinline__ int warp_total(int value)
-{
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-    return __reduce_add_sync(KP_ALL_LANES, value);
-#else
-    return kp_warp_sum(value);
-#endif
-}
-
 /* kp_warp_running_sum in half the instructions: the shuffle itself tells which lanes add. */
 __device__ __forceinline__ int running_sum(int value)
 {
@@ -78,7 +68,8 @@ __device__ __forceinline__ prefix_sum block_prefix_sum(int value, int *warp_sums
         warp_sums[warp_index()] = through;
     __syncthreads();
     const int sum = kp_lane() < static_cast<int>(blockDim.x / 32) ? warp_sums[kp_lane()] : 0;
-    return {warp_total(kp_lane() < warp_index() ? sum : 0) + through - value, warp_total(sum)};
+    return {kp_warp_total(kp_lane() < warp_index() ? sum : 0) + through - value,
+            kp_warp_total(sum)};
 }
 
 /* The last i below Count, a power of two, with `rising(i) <= value`. */

@@ -139,7 +139,7 @@ __device__ inline prefix_sum sum_hits(const region_bins &bins, int *counts, sche
         sum += hits;
         squares += hits * hits;
     }
-    squares = warp_total(min(squares, INT32_MAX / MAX_BIN_THREADS));
+    squares = kp_warp_total(min(squares, INT32_MAX / MAX_BIN_THREADS));
     if (kp_lane() == 0)
         atomicAdd(&shared->squares, squares);
     return block_prefix_sum(sum, shared->warp_sums[1]);
