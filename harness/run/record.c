@@ -117,9 +117,12 @@ static void explain_failure(kp_record *record, const kp_job *job, size_t variant
     cJSON_AddStringToObject(kp_json_child(row, "failure"), "replay", published);
     /* One hazard fails most of a variant's rows in the same words. */
     char *hazard = kp_format("%zu/%zu %s", job->op, variant, kp_json_text(row, "reason", ""));
-    if (!kp_json_flag(row, "hazard") || kp_strings_find(&record->hazards, hazard) < 0)
+    if (kp_strings_find(&record->hazards, hazard) < 0) {
         kp_strings_take(&record->failures, kp_failure_text(row, local));
-    kp_strings_take(&record->hazards, hazard);
+        if (kp_json_flag(row, "hazard"))
+            kp_strings_add(&record->hazards, hazard);
+    }
+    free(hazard);
     free(local);
     free(published);
 }
