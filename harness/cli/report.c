@@ -18,15 +18,16 @@ typedef struct {
 } request;
 
 /* A file of release 0.1.0 names none. */
-static bool add_families(const cJSON *operations, kp_error *error)
+static bool add_families(const kp_results *files, size_t count, kp_error *error)
 {
     kp_catalog catalog = {0};
-    const bool ok = kp_catalog_open(&catalog, &(kp_strings){0}, error);
-    for (size_t i = 0; ok && i < catalog.count; i++) {
-        cJSON *declared = kp_json_get(operations, catalog.ops[i].about.name);
-        if (cJSON_IsObject(declared) && !kp_json_get(declared, "family"))
-            kp_add_family(declared, &catalog.ops[i]);
-    }
+    const bool ok = kp_catalog_open(&catalog, NULL, error);
+    for (const kp_results *file = files; ok && file < files + count; file++)
+        for (const kp_op *op = catalog.ops; op < catalog.ops + catalog.count; op++) {
+            cJSON *declared = kp_json_get(kp_json_get(file->json, "operations"), op->about.name);
+            if (cJSON_IsObject(declared) && !kp_json_get(declared, "family"))
+                kp_add_family(declared, op);
+        }
     kp_catalog_free(&catalog);
     return ok;
 }
@@ -42,8 +43,7 @@ static bool load(kp_results *file, const char *path, const kp_strings *ops, kp_e
         if (!kp_matches(ops, kp_json_text(row, "op", "")))
             cJSON_Delete(cJSON_DetachItemViaPointer(rows, row));
     }
-    return kp_results_adopt(file, json, path, error) &&
-           add_families(kp_json_get(json, "operations"), error);
+    return kp_results_adopt(file, json, path, error);
 }
 
 /* Files that started together keep their order, which qsort would not promise. */
@@ -102,6 +102,8 @@ static bool report(const request *asked, const kp_strings *paths, kp_results *fi
     if (rows == 0 && asked->ops.count)
         return kp_fail(error, KP_EXIT_USAGE, "no row's operation matches --op %s",
                        asked->ops.items[0]);
+    if (!add_families(files, paths->count, error))
+        return false;
 
     const bool figures = asked->tables || asked->headline_table || asked->headline_plot;
     if (asked->headlines.count && !asked->headline_table && !asked->headline_plot)
@@ -117,7 +119,7 @@ static bool report(const request *asked, const kp_strings *paths, kp_results *fi
         sort_by_time(files, paths->count);
     if (!kp_write_report(files, paths->count, folder, error))
         return false;
-    kp_say("Wrote %s/report.html", folder);
+    kp_say("wrote %s/report.html", folder);
     return true;
 }
 
@@ -150,7 +152,7 @@ void kp_command_report(int argc, char **argv, kp_error *error)
               "a headline case: 'OP [CASE] [K=V]...'; may be repeated", .list = &asked.headlines);
     KP_OPTION(&parser, "headline-table", "FILE", "write the headline cases as a Markdown table",
               .text = &asked.headline_table);
-    KP_OPTION(&parser, "headline-plot", "FILE", "draw them against naive, as SVG",
+    KP_OPTION(&parser, "headline-plot", "FILE", "draw them against their baselines, as SVG",
               .text = &asked.headline_plot);
     if (kp_parse_options(&parser, argc, argv, error)) {
         kp_results *files = kp_alloc(parser.operands.count, sizeof *files);

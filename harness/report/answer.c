@@ -78,20 +78,44 @@ static void write_failure(FILE *out, const kp_row *row)
     fputs("</div>\n", out);
 }
 
-static void write_failures(FILE *out, const kp_results *results)
+static bool fails_first(const kp_outline_op *op, size_t row)
 {
-    const size_t count = kp_bad_rows(results);
-    if (count)
-        fputs("<h3>What failed</h3>\n", out);
-    for (size_t i = 0, written = 0; i < results->row_count; i++) {
-        if (!kp_verdict_is_bad(results->rows[i].verdict))
-            continue;
-        if (written++ == FAILURES_SHOWN)
-            kp_fold_open(out, false, "The other failures", count - FAILURES_SHOWN);
-        write_failure(out, &results->rows[i]);
-    }
-    if (count > FAILURES_SHOWN)
-        fputs("</details>\n", out);
+    for (size_t i = row; i-- > 0;)
+        if (kp_verdict_is_bad(op->rows[i]->verdict) &&
+            strcmp(op->rows[i]->variant, op->rows[row]->variant) == 0)
+            return false;
+    return true;
+}
+
+/* Those that are shown, or the others. One fault fails many rows, so a variant shows its first.
+ * Returns how many are shown. */
+static size_t write_some_failures(FILE *out, const kp_outline *outline, bool others)
+{
+    size_t shown = 0;
+    for (const kp_outline_op *op = outline->ops; op < outline->ops + outline->count; op++)
+        for (size_t i = 0; i < op->row_count; i++) {
+            if (!kp_verdict_is_bad(op->rows[i]->verdict))
+                continue;
+            const bool shows = shown < FAILURES_SHOWN && fails_first(op, i);
+            shown += shows;
+            if (shows != others)
+                write_failure(out, op->rows[i]);
+        }
+    return shown;
+}
+
+static void write_failures(FILE *out, const kp_machine *machine)
+{
+    const size_t count = kp_bad_rows(&machine->latest);
+    if (count == 0)
+        return;
+    fputs("<h3>What failed</h3>\n", out);
+    const size_t shown = write_some_failures(out, &machine->outline, false);
+    if (shown == count)
+        return;
+    kp_fold_open(out, false, "The other failures", count - shown);
+    write_some_failures(out, &machine->outline, true);
+    fputs("</details>\n", out);
 }
 
 void kp_write_answer(kp_page *page, const kp_machine *machine)
@@ -101,6 +125,6 @@ void kp_write_answer(kp_page *page, const kp_machine *machine)
         kp_write_dtypes(page->out, machine);
     else
         kp_write_overview(page->out, machine);
-    write_failures(page->out, &machine->latest);
+    write_failures(page->out, machine);
     kp_write_advice(page->out, &machine->latest);
 }

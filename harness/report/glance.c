@@ -96,24 +96,22 @@ static void add_point(kp_chart *chart, double bandwidth, const kp_outline_op *op
         kp_chart_key(chart, mark, item.colour, name);
 }
 
-void kp_plot_roofline(kp_page *page, const kp_machine *machine)
+void kp_plot_roofline(kp_page *page, const kp_machine *machine, kp_strings *series)
 {
     const double bandwidth = kp_peak_gb_s(machine->latest.environment);
     kp_chart chart = {.x = {KP_AXIS_RATIO, "arithmetic intensity, over that of the ridge point"},
                       .y = {KP_AXIS_RATIO, "share of the peak rate"}};
-    kp_strings series = {0};
     const kp_overview overview = kp_overview_of(&machine->outline);
     for (const kp_overview_line *line = overview.lines; line < overview.lines + overview.count;
          line++) {
         if (line->variant && line->row)
-            add_point(&chart, bandwidth, line->op, line->row, &series, line->title,
-                      KP_MARK_DIAMOND);
+            add_point(&chart, bandwidth, line->op, line->row, series, line->title, KP_MARK_DIAMOND);
     }
     for (size_t i = 0; i < machine->outline.count; i++) {
         const kp_outline_op *op = &machine->outline.ops[i];
         const kp_row *row = kp_typical_fastest(op);
         if (row && !kp_json_get(row->json, "plugin"))
-            add_point(&chart, bandwidth, op, row, &series, op->family, KP_MARK_DOT);
+            add_point(&chart, bandwidth, op, row, series, op->family, KP_MARK_DOT);
     }
     double right = 4;
     for (size_t i = 0; i < chart.count; i++)
@@ -129,5 +127,4 @@ void kp_plot_roofline(kp_page *page, const kp_machine *machine)
         "limits it; one that does no arithmetic stands at the left edge.");
     free(title);
     free(overview.lines);
-    kp_strings_free(&series);
 }

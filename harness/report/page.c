@@ -74,7 +74,7 @@ static void write_body(FILE *out, const kp_page *page)
     size_t written = page->notice_offset;
     fwrite(page->body.text, 1, written, out);
     if (!drawn) {
-        kp_say("The report has no plots, as %s, then run `kernproof report` on the results.",
+        kp_say("the report has no plots, as %s, then run `kernproof report` on the results",
                why.message);
         kp_html(out,
                 "<p class=\"notice\">This page has no plots, as %s, then run "

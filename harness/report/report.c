@@ -46,9 +46,11 @@ static void write_summary(kp_page *page, const kp_machines *machines)
     page->charts_allowed = MAX_CHARTS;
     page->notice_offset = (size_t)ftell(page->out);
     fputs("<div class=\"plots\">", page->out);
+    kp_strings series = {0};
     for (size_t i = 0; i < machines->count; i++)
         if (!machines->items[i].audit)
-            kp_plot_roofline(page, &machines->items[i]);
+            kp_plot_roofline(page, &machines->items[i], &series);
+    kp_strings_free(&series);
     fputs("</div>\n", page->out);
     for (size_t i = 0; i < machines->count; i++) {
         kp_write_index(page->out, &machines->items[i]);

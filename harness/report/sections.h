@@ -10,7 +10,8 @@
 /* The first screen: whether anything failed, the overview, and the failures. */
 void kp_write_answer(kp_page *page, const kp_machine *machine);
 void kp_write_overview(FILE *out, const kp_machine *machine);
-void kp_plot_roofline(kp_page *page, const kp_machine *machine);
+/* `series` gains the families and plugins that it plots, so that each keeps its colour. */
+void kp_plot_roofline(kp_page *page, const kp_machine *machine, kp_strings *series);
 void kp_write_index(FILE *out, const kp_machine *machine);
 /* Tables over all operations, folded: each case's fastest variant if the page has one GPU `alone`,
  * the verdicts, and the known defects. */

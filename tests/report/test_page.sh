@@ -47,6 +47,25 @@ shows "(//table)[1]/tbody/tr[1][td = 'mine.cu'][contains(., '6 pass')][contains(
 shows "(//table)[1]/tbody/tr[td = 'early'][td = 'op11']" many/report.html
 shows "(//section)[1]/h2[contains(., 'op7')]" many/report.html
 
+# A fault that fails many rows does not hide another variant's.
+synthetic 'standard | .results |= map(if .op == "alpha" and .variant == "naive" then failed else . end)' >faults.json
+exits 0 kernproof report faults.json -o faults
+counts 2 "//main/div[@class = 'failure']" faults/report.html
+shows "//main/div[@class = 'failure'][contains(., 'alpha / broken')]" faults/report.html
+counts 11 "//details/div[@class = 'failure']" faults/report.html
+
+# A family has one colour in the roofline plots of all GPUs.
+synthetic 'file([rows("beta"; [4194304])]) | on_other_gpu' >other.json
+exits 0 kernproof report run.json other.json -o gpus
+colour() { found "string(($(plot Roofline))[$1]//span[contains(., 'beta')]/i/@style)" gpus/report.html; }
+[[ $(colour 1) == color:* && $(colour 1) == "$(colour 2)" ]] || fail "beta changes its colour"
+
+# Files that name no family, as those of release 0.1.0, get the built-in operations'.
+synthetic 'file([rows("tokens_encode"; [4194304])])' >old.json
+jq -c -L "$SOURCE/tests/report" 'include "synthetic"; on_other_gpu' old.json >other.json
+exits 0 kernproof report old.json other.json -o old
+counts 2 "//div[@class = 'overview']//tr[td/b = 'tokens'][td/a = 'tokens_encode']" old/report.html
+
 # Every id is unique, every reference is to one of them, and nothing else is loaded or run.
 grep -oE " id=['\"][^'\"]+" $PAGE | cut -c6- | sort >ids
 [ -z "$(uniq -d ids)" ] || fail "an id is repeated"
