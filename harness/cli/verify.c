@@ -5,6 +5,7 @@
 #include "harness/cli/commands.h"
 #include "harness/cli/shared_options.h"
 #include "harness/support/buffer.h"
+#include "harness/support/memory.h"
 #include "harness/terminal/table.h"
 
 #include <stdlib.h>
@@ -67,8 +68,32 @@ static void print_verdict(const kp_instance *instance, size_t t, const kp_findin
     }
 }
 
-static bool judge_output(const kp_instance *instance, size_t t, const kp_answer *answer,
-                         bool *wrong, kp_error *error)
+/* NumPy has no bf16, so a 16-bit output is often saved as float32, and then fails fp32's bound by
+ * little. bf16 is tried first, as f16 holds most of its values too. */
+static void suggest_storage(const kp_instance *instance, size_t t, const kp_source *source,
+                            const kp_findings *findings)
+{
+    static const kp_dtype narrow[] = {KP_BF16, KP_F16};
+    const kp_op *op = instance->op;
+    const kp_param *param = kp_tensor_dtype_param(op, t);
+    cJSON *figures = kp_findings_json(findings, instance);
+    const bool near = kp_json_number(figures, "rel_l2") < 0.01;
+    cJSON_Delete(figures);
+    if (!near || !param || op->tensors[t].dtype != KP_STORAGE ||
+        kp_dtype_size(instance->tensors[t].dtype) < sizeof(float))
+        return;
+    for (size_t i = 0; i < KP_COUNT(narrow); i++)
+        if (kp_param_allows(op, (size_t)(param - op->params), narrow[i]) &&
+            kp_source_rounded(source, narrow[i]) == 0) {
+            const char *type = kp_dtype_name(narrow[i]);
+            kp_say("%s holds only %s values: if the kernel stores %s in %s, give --set %s=%s",
+                   source->path, type, op->tensors[t].name, type, param->name, type);
+            return;
+        }
+}
+
+static bool judge_output(const kp_instance *instance, size_t t, const kp_source *source,
+                         const kp_answer *answer, bool *wrong, kp_error *error)
 {
     const kp_host_tensor *tensor = &instance->tensors[t];
     kp_findings findings = {0};
@@ -84,6 +109,8 @@ static bool judge_output(const kp_instance *instance, size_t t, const kp_answer 
     if (ok) {
         findings.of[t].blind_spot = kp_blind_spot_under(answer->precision, &sample, tensor);
         print_verdict(instance, t, &findings);
+        if (findings.of[t].wrong)
+            suggest_storage(instance, t, source, &findings);
     }
     kp_own_expected_free(&own, &sample);
     kp_expected_free(&sample);
@@ -118,7 +145,7 @@ static void judge_outputs(const kp_instance *instance, const kp_sources *inputs,
     }
     bool wrong = false;
     for (size_t t = 0; t < op->tensor_count; t++)
-        if (answer->outputs[t] && !judge_output(instance, t, answer, &wrong, error))
+        if (answer->outputs[t] && !judge_output(instance, t, &got->of[t], answer, &wrong, error))
             return;
     error->code = wrong ? KP_EXIT_FAILED : KP_EXIT_OK;
 }

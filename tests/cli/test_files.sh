@@ -89,10 +89,27 @@ has stdout "y: pass"
 exits 1 kernproof verify dot "${DOT[@]}" --in x=x.npy --in w=w.npy --got y=wrong.npy
 has stdout "2 of 2 elements of y are wrong"
 has stdout "the true value is 44,"
+lacks stderr "holds only"
 npy nan.npy '<f4' '2,' 44 NaN
 exits 1 kernproof verify dot "${DOT[@]}" --in x=x.npy --in w=w.npy --got y=nan.npy
 has stdout "y[1] is nan"
 refused "has the shape" verify dot "${DOT[@]}" --in x=x.npy --in w=w.npy --got y=values.npy
+
+# A 16-bit output that was saved as float32 fails, and the message names the type that passes.
+npy third.npy '<f4' '1, 8' 0.33333334 0 0 0 0 0 0 0
+npy ones.npy '<f4' '8,' 1 1 1 1 1 1 1 1
+THIRD=(verify dot "${DOT[@]}" --in x=third.npy --in w=ones.npy --got y=stored.npy)
+for stored in bf16=0.333984375 f16=0.333251953125; do
+    npy stored.npy '<f4' '1,' "${stored#*=}"
+    exits 1 kernproof "${THIRD[@]}"
+    has stderr "give --set dtype=${stored%=*}"
+    exits 0 kernproof "${THIRD[@]}" --set "dtype=${stored%=*}"
+done
+for stored in 0 0.3333; do
+    npy stored.npy '<f4' '1,' $stored
+    exits 1 kernproof "${THIRD[@]}"
+    lacks stderr "holds only"
+done
 
 # A ragged tensor, from the operation's own file format and from .npy files.
 RAGGED=(segments --backend emu --plugin "$PLUGINS/ragged.so" --variant naive --out running=r.npy --out totals=t.npy)
