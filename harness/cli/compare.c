@@ -4,7 +4,7 @@
 void kp_command_compare(int argc, char **argv, kp_error *error)
 {
     kp_parser parser = {
-        .usage = "compare BASE NEW [OPTIONS]",
+        .usage = "compare BASE NEW [OPTION]...",
         .about =
             "Exits 1 if a row of NEW is slower than in BASE (its fastest round by the\n"
             "threshold, or most rounds by far), costlier on ptx, markedly less accurate, broken\n"

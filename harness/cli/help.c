@@ -46,30 +46,34 @@ static void print_man(const kp_parser *parser)
                           .text);
         kp_print_roff(option->help);
     }
-    puts(".PP\n.EX");
+    puts(".PP\nExample:\n.PP\n.EX");
     kp_print_roff(parser->example);
     puts(".EE");
 }
 
-/* Branches of a `case` on COMMAND/PREVIOUS_WORD. Where none sets `words`, bash completes a path. */
+/* Branches of a `case` on COMMAND/PREVIOUS_WORD, or on COMMAND/- while an option's name is typed.
+ * Where none matches, bash completes a path. */
 static void print_bash(const kp_parser *parser)
 {
-    const int length = (int)strcspn(parser->usage, " ");
+    kp_strings usage = {0};
+    kp_strings_split(&usage, parser->usage, " []");
+    const char *command = usage.items[0];
+    const ptrdiff_t op = kp_strings_find(&usage, "OP");
+    if (op > 0)
+        printf("    %s/%s) words=$operations ;;\n", command, usage.items[op - 1]);
+    if (parser->kinds)
+        printf("    %s/%s) words=\"%s\" ;;\n", command, command, parser->kinds);
+
     const kp_option *const end = parser->options + parser->count;
-    for (const kp_option *option = parser->options; option < end; option++) {
-        const bool names_op = strcmp(option->name, "op") == 0;
-        if (option->value)
-            printf("    %.*s/--%s) words=\"%s\" ;;\n", length, parser->usage, option->name,
-                   option->choices ? option->choices
-                   : names_op      ? "$operations"
-                                   : "");
-    }
-    printf("    %.*s/*) [[ $word == -* ]] && words=\"--help", length, parser->usage);
+    for (const kp_option *option = parser->options; option < end; option++)
+        if (option->choices || strcmp(option->name, "op") == 0)
+            printf("    %s/--%s) words=\"%s\" ;;\n", command, option->name,
+                   option->choices ? option->choices : "$operations");
+    printf("    %s/-) words=\"--help", command);
     for (const kp_option *option = parser->options; option < end; option++)
         printf("|--%s", option->name);
-    printf("\"%s ;;\n", strstr(parser->usage, "OP ") || strstr(parser->usage, "[OP]")
-                            ? " || words=$operations"
-                            : "");
+    puts("\" ;;");
+    kp_strings_free(&usage);
 }
 
 bool kp_print_help(const kp_parser *parser, const char *format)

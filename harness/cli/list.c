@@ -2,6 +2,7 @@
 #include "harness/catalog/describe.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/shared_options.h"
+#include "harness/support/utf8.h"
 #include "harness/terminal/table.h"
 
 #include <stdlib.h>
@@ -79,7 +80,7 @@ static void print_full(const cJSON *op)
     print_params(op);
     puts("\nTensors:");
     EACH(tensor, op, "tensors")
-    kp_print_line(stdout, "  %-24s %-3s %-7s %s", text(tensor, "name"), text(tensor, "direction"),
+    kp_print_line(stdout, "  %-24s %-3s %-12s %s", text(tensor, "name"), text(tensor, "direction"),
                   text(tensor, "dtype"), text(tensor, "help"));
     print_variants(op);
     puts("\nCases:");
@@ -105,6 +106,10 @@ static void list(const kp_catalog *catalog, const char *name, bool as_json, kp_e
 
     if (as_json) {
         char *json = cJSON_Print(root);
+        /* A plugin's descriptions may hold any bytes. cJSON has escaped the controls among them. */
+        for (char *c = json; *c; c += kp_printable_length(c) ? kp_printable_length(c) : 1)
+            if (!kp_printable_length(c) && !strchr("\n\t", *c))
+                *c = '?';
         puts(json);
         free(json);
     } else {

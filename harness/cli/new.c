@@ -63,6 +63,7 @@ void kp_command_new(int argc, char **argv, kp_error *error)
             "operation's variants, or a small operation with its reference and two variants.\n",
         .example = "  kernproof new variant sh_forward mine\n"
                    "  kernproof run --plugin mine.cu --op sh_forward\n",
+        .kinds = "variant|operation",
         .min_operands = 2,
         .max_operands = 3,
     };

@@ -26,6 +26,7 @@ typedef struct {
     const char *usage;   /* "report RESULTS... [-o DIR]" */
     const char *about;   /* a paragraph, ending in a newline */
     const char *example; /* lines, each indented by two and ending in a newline */
+    const char *kinds;   /* if its first operand is one of a few words: those, apart by "|" */
     size_t min_operands, max_operands;
     kp_option options[KP_MAX_OPTIONS];
     size_t count;

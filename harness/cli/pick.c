@@ -18,13 +18,13 @@ static bool deliver(const cJSON *picks, const char *output, kp_error *error)
                        unpicked ? "each variant is excluded, for the reason above"
                                 : "no row was timed, which takes `kernproof run` on a GPU");
     if (unpicked)
-        kp_say("Nothing qualifies at %d of %d measured points", unpicked, picked + unpicked);
+        kp_say("nothing qualifies at %d of %d measured points", unpicked, picked + unpicked);
     if (!output)
         return true;
     if (!(kp_ends_with(output, ".h") ? kp_write_picks_header(output, picks, error)
                                      : kp_json_write(output, picks, error)))
         return false;
-    kp_say("Wrote %s", output);
+    kp_say("wrote %s", output);
     return true;
 }
 

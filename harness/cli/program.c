@@ -62,23 +62,27 @@ static void print_man_page(kp_error *error)
                         "under the same prefix as this page.");
     puts(".SH COMMANDS");
     print_each("--help=man", error);
-    puts(".SH EXIT STATUS\n0 is success; 1 a failure or a regression; 2 bad usage or input; 3 "
-         "something\n"
-         "that this machine cannot do; 130 an interrupt.");
+    puts(".SH EXIT STATUS\n0 is success; 1 a failure or a regression; 2 bad usage or input;\n"
+         "3 something that this machine cannot do; 130 an interrupt.");
 }
 
 static void print_completion(kp_error *error)
 {
     fputs("# Bash completion for kernproof, from: kernproof --help=bash\n_kernproof() {\n"
-          "    local word=${COMP_WORDS[COMP_CWORD]} words= operations=\"",
+          "    local word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]}\n"
+          "    # Bash makes a word of the = in --backend=emu.\n"
+          "    [[ $word != = ]] || word=\n"
+          "    [[ $previous != = ]] || previous=${COMP_WORDS[COMP_CWORD - 2]}\n"
+          "    [[ $word != -* || $COMP_CWORD == 1 ]] || previous=-\n"
+          "    local words= operations=\"",
           stdout);
     kp_catalog catalog = {0};
     kp_catalog_open(&catalog, NULL, error);
     for (size_t i = 0; i < catalog.count; i++)
         printf("|%s", catalog.ops[i].about.name);
     kp_catalog_free(&catalog);
-    fputs("\"\n    case ${COMP_WORDS[1]}/${COMP_WORDS[COMP_CWORD - 1]} in\n    "
-          "*/\"${COMP_WORDS[0]}\") words=\"",
+    fputs("\"\n    case ${COMP_WORDS[1]}/$previous in\n"
+          "    */\"${COMP_WORDS[0]}\" | help/help) words=\"",
           stdout);
     for (size_t i = 0; i < KP_COUNT(commands); i++)
         printf("%s|", commands[i].name);

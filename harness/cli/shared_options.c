@@ -8,11 +8,11 @@
 
 void kp_add_catalog_options(kp_parser *parser, kp_session *session)
 {
-    KP_OPTION(parser, "backend", .value = "NAME",
-              .help = "auto (a GPU if there is one)" KP_BACKEND_NAMES, .text = &session->backend,
-              .choices = "auto" KP_BACKEND_NAMES);
+    KP_OPTION(parser, "backend", .value = "auto" KP_BACKEND_NAMES,
+              .help = "auto takes a GPU, else ptx for .cu plugins, else emu",
+              .text = &session->backend, .choices = "auto" KP_BACKEND_NAMES);
     KP_OPTION(parser, "plugin", .value = "FILE",
-              .help = "add the variants and operations of a .cu or .so file",
+              .help = "add the variants and operations of a .cu, .so or .py file",
               .list = &session->plugins);
     KP_OPTION(parser, "plugin-flags", .value = "FLAGS",
               .help = "for the plugins' compiler: -I, -D, --use_fast_math",
@@ -40,7 +40,7 @@ void kp_add_input_options(kp_parser *parser, kp_session *session, kp_strings *se
     KP_OPTION(parser, "set", .value = "K=V", .help = "set a parameter: n=2^20, dtype=f16",
               .list = sets);
     KP_OPTION(parser, "in", .value = "T=FILE",
-              .help = "take an input from a .npy file; sizes follow from it",
+              .help = "an input, which sets the sizes: .npy, .npz or .safetensors",
               .list = &session->supervisor.names.inputs);
     KP_OPTION(parser, "seed", .value = "N", .help = "of the generated inputs (1)", .text = seed);
 }

@@ -20,6 +20,13 @@ offers 'smoke standard' run --suite s
 offers 'tokens_decode tokens_encode' check --op tokens_
 offers tokens_encode verify tokens_e
 offers '' run --plugin ''
+offers '' verify tokens_encode --in values = t
+offers emu run --backend = e
+offers 'cold warm' run --cache =
+offers 'variant operation' new ''
+offers tokens_encode new variant tokens_e
+offers report help re
+offers --version --v
 
 for command in $(kernproof --help | sed -n '/^Commands:/,/^$/s/^  \([a-z]*\) .*/\1/p'); do
     kernproof "$command" --help >usage

@@ -71,7 +71,7 @@ cat >latin.cu <<'END'
 #include "kernproof/variant.h"
 static const char *refuses(const kp_tokens_encode_args *, const kp_context *) { return "caf\xE9 \xF0\x9F"; }
 static kp_status launch(const kp_tokens_encode_args *, const kp_context *) { return KP_OK; }
-KP_VARIANT(tokens_encode, .name = "latin", .refuses = refuses, .launch = launch);
+KP_VARIANT(tokens_encode, .name = "latin", .summary = "\xFF", .refuses = refuses, .launch = launch);
 END
 SKIPPED=(run --backend emu --plugin latin.cu --op tokens_encode --variant latin)
 exits 2 kernproof "${SKIPPED[@]}"
@@ -79,7 +79,9 @@ has stderr "is left as it was"
 unchanged
 exits 0 kernproof "${SKIPPED[@]}" --allow-skipped -o latin
 has latin/results.json caf
-exits 0 iconv -f UTF-8 -t UTF-8 latin/results.json latin/report.html
+kernproof list --json --backend emu --plugin latin.cu >listed.json
+holds 'any(.operations[].variants[]; .summary == "?")' listed.json
+exits 0 iconv -f UTF-8 -t UTF-8 latin/results.json latin/report.html listed.json
 
 # A folder that cannot be written to is refused before any work.
 refused "cannot write earlier.json/x" "${QUICK[@]}" -o earlier.json/x
