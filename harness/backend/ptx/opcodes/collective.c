@@ -118,9 +118,9 @@ static void run_elect(ptx_warp *warp, const ptx_instruction *in, uint32_t lanes)
     finish(warp, in, lanes, leaders);
 }
 
-static PTX_LANEWISE(run_activemask, lanes)
+static PTX_LANEWISE(run_activemask, lanes);
 
-    static void decode_collective(ptx_decoding *d, const char *modes)
+static void decode_collective(ptx_decoding *d, const char *modes)
 {
     const int mode = modes ? ptx_take_one(d, modes) : 0;
     d->unsupported |= !ptx_take(d, "sync");

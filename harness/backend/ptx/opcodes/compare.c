@@ -63,27 +63,16 @@ static bool has_property(const ptx_instruction *in, uint64_t a)
     return properties[in->mode];
 }
 
-static PTX_LANEWISE(run_setp_integer, (in->mode & integer_relation(w, a, b)) != 0) static PTX_LANEWISE(
-    run_setp_f32,
-    (in->mode & real_relation((double)ptx_f32_of(a), (double)ptx_f32_of(b))) !=
-        0) static PTX_LANEWISE(run_set,
-                               set_value(
-                                   in, a, b,
-                                   c)) static PTX_LANEWISE(run_selp,
-                                                           b ^ ((a ^ b) &
-                                                                -(c &
-                                                                  1))) static PTX_LANEWISE(run_slct,
-                                                                                           holds(in,
-                                                                                                 c,
-                                                                                                 0)
-                                                                                               ? a
-                                                                                               : b) static PTX_LANEWISE(run_testp,
-                                                                                                                        has_property(
-                                                                                                                            in,
-                                                                                                                            a))
+static PTX_LANEWISE(run_setp_integer, (in->mode & integer_relation(w, a, b)) != 0);
+static PTX_LANEWISE(run_setp_f32,
+                    (in->mode & real_relation((double)ptx_f32_of(a), (double)ptx_f32_of(b))) != 0);
+static PTX_LANEWISE(run_set, set_value(in, a, b, c));
+static PTX_LANEWISE(run_selp, b ^ ((a ^ b) & -(c & 1)));
+static PTX_LANEWISE(run_slct, holds(in, c, 0) ? a : b);
+static PTX_LANEWISE(run_testp, has_property(in, a));
 
-    /* The second result is the upper elements' for a pair, and else the opposite of the first. */
-    static void run_setp(ptx_warp *warp, const ptx_instruction *in, uint32_t lanes)
+/* The second result is the upper elements' for a pair, and else the opposite of the first. */
+static void run_setp(ptx_warp *warp, const ptx_instruction *in, uint32_t lanes)
 {
     PTX_EACH_LANE (lane, lanes) {
         const uint64_t a = ptx_read(warp, in, 2)[lane], b = ptx_read(warp, in, 3)[lane];

@@ -179,10 +179,10 @@ static void decode_flow(ptx_decoding *d)
     d->in.flow = d->in.mode;
 }
 
-static PTX_LANEWISE(run_is_case, (uint32_t)a == b && (c & 1) == in->mode)
+static PTX_LANEWISE(run_is_case, (uint32_t)a == b && (c & 1) == in->mode);
 
-    /* brx.idx becomes a test and a branch for each target. */
-    static void decode_table(ptx_decoding *d)
+/* brx.idx becomes a test and a branch for each target. */
+static void decode_table(ptx_decoding *d)
 {
     ptx_unit *unit = d->unit;
     ptx_take(d, "idx");

@@ -79,28 +79,18 @@ static uint64_t pack_integers(const ptx_instruction *in, ptx_width w, uint64_t a
            (saturate_integer(in, w, b) & w.mask);
 }
 
-static PTX_LANEWISE(
-    run_resize,
-    ptx_extend(w, ptx_extend(ptx_width_of(in->source_type),
-                             a))) static PTX_LANEWISE(run_saturate,
-                                                      saturate_integer(in, w,
-                                                                       a)) static PTX_LANEWISE(run_pack, pack_integers(in, w, a, b, c)) static PTX_LANEWISE(run_to_integer, real_to_integer(in, w, a)) static PTX_LANEWISE(run_from_integer, integer_to_real(in, a)) static PTX_LANEWISE(run_real, real_to_real(in,
-                                                                                                                                                                                                                                                                                                                a)) static PTX_LANEWISE(run_widen_bf16,
-                                                                                                                                                                                                                                                                                                                                        a << 16) static PTX_LANEWISE(run_two_to_pair, real_to_real(in,
-                                                                                                                                                                                                                                                                                                                                                                                                   a)
-                                                                                                                                                                                                                                                                                                                                                                                              << w.bits |
-                                                                                                                                                                                                                                                                                                                                                                                          real_to_real(
-                                                                                                                                                                                                                                                                                                                                                                                              in, b)) static PTX_LANEWISE(run_pair,
-                                                                                                                                                                                                                                                                                                                                                                                                                          real_to_real(
-                                                                                                                                                                                                                                                                                                                                                                                                                              in, a >>
-                                                                                                                                                                                                                                                                                                                                                                                                                                      in->source_type
-                                                                                                                                                                                                                                                                                                                                                                                                                                          ->bits)
-                                                                                                                                                                                                                                                                                                                                                                                                                                  << w.bits |
-                                                                                                                                                                                                                                                                                                                                                                                                                              real_to_real(
-                                                                                                                                                                                                                                                                                                                                                                                                                                  in,
-                                                                                                                                                                                                                                                                                                                                                                                                                                  a))
+static PTX_LANEWISE(run_resize, ptx_extend(w, ptx_extend(ptx_width_of(in->source_type), a)));
+static PTX_LANEWISE(run_saturate, saturate_integer(in, w, a));
+static PTX_LANEWISE(run_pack, pack_integers(in, w, a, b, c));
+static PTX_LANEWISE(run_to_integer, real_to_integer(in, w, a));
+static PTX_LANEWISE(run_from_integer, integer_to_real(in, a));
+static PTX_LANEWISE(run_real, real_to_real(in, a));
+static PTX_LANEWISE(run_widen_bf16, a << 16);
+static PTX_LANEWISE(run_two_to_pair, real_to_real(in, a) << w.bits | real_to_real(in, b));
+static PTX_LANEWISE(run_pair,
+                    real_to_real(in, a >> in->source_type->bits) << w.bits | real_to_real(in, a));
 
-    static ptx_handler *real_handler(const ptx_instruction *in)
+static ptx_handler *real_handler(const ptx_instruction *in)
 {
     const ptx_type *from = in->source_type;
     if (in->type->packed > 1)

@@ -51,6 +51,7 @@ static inline uint64_t ptx_clamp(ptx_width w, int64_t value)
             results[lane] = (uint64_t)(expression);                                \
         }                                                                          \
         ptx_write(warp, in, 0, lanes, results);                                    \
-    }
+    }                                                                              \
+    _Static_assert(true, "a semicolon follows")
 
 #endif

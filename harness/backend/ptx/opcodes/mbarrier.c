@@ -124,9 +124,9 @@ static void run_mbarrier(ptx_warp *warp, const ptx_instruction *in, uint32_t lan
     }
 }
 
-static PTX_LANEWISE(run_pending_count, a >> 32)
+static PTX_LANEWISE(run_pending_count, a >> 32);
 
-    static void decode_mbarrier(ptx_decoding *d)
+static void decode_mbarrier(ptx_decoding *d)
 {
     static const char *const operands[] = {"as",   "a",   "as",    "as", "da?s",
                                            "da?s", "das", "das?s", "ds"};

@@ -133,7 +133,7 @@ ptx_slot ptx_emit_special(ptx_decoding *d, ptx_name name)
     return in->slots[0];
 }
 
-PTX_LANEWISE(ptx_run_move, a)
+PTX_LANEWISE(ptx_run_move, a);
 
 static void run_pack(ptx_warp *warp, const ptx_instruction *in, uint32_t lanes)
 {
@@ -192,20 +192,13 @@ static bool is_in_space(const ptx_warp *warp, const ptx_instruction *in, uint64_
            (in->space != PTX_SHARED || in->flags || rank_in(warp, address) == warp->block->rank);
 }
 
-static PTX_LANEWISE(run_to_generic, (uint32_t)a + window_of(in->space)) static PTX_LANEWISE(
-    run_from_generic,
-    (uint32_t)
-        a) static PTX_LANEWISE(run_isspacep,
-                               is_in_space(
-                                   warp, in,
-                                   a)) static PTX_LANEWISE(run_mapa,
-                                                           with_rank(
-                                                               a,
-                                                               b)) static PTX_LANEWISE(run_getctarank,
-                                                                                       rank_in(warp,
-                                                                                               a))
+static PTX_LANEWISE(run_to_generic, (uint32_t)a + window_of(in->space));
+static PTX_LANEWISE(run_from_generic, (uint32_t)a);
+static PTX_LANEWISE(run_isspacep, is_in_space(warp, in, a));
+static PTX_LANEWISE(run_mapa, with_rank(a, b));
+static PTX_LANEWISE(run_getctarank, rank_in(warp, a));
 
-    static void decode_cvta(ptx_decoding *d)
+static void decode_cvta(ptx_decoding *d)
 {
     const bool from_generic = ptx_take(d, "to");
     if (window_of(d->in.space))

@@ -70,7 +70,7 @@ static uint64_t f64_result(double value, bool divides, unsigned count, uint64_t 
     }                                                                                           \
     static PTX_LANEWISE(run_##name##_f64,                                                       \
                         f64_result(name##_f64(in, ptx_f64_of(a), ptx_f64_of(b), ptx_f64_of(c)), \
-                                   in->mode == REAL_div, count, a, b, c))
+                                   in->mode == REAL_div, count, a, b, c));
 
 #define OPERATIONS(X)                                                                   \
     X(add, 2, x + y, x + y)                                                             \
@@ -122,11 +122,10 @@ static uint64_t rough_f64(const ptx_instruction *in, uint64_t a)
     return (isnan(value) ? UINT64_MAX >> 1 : ptx_f64_bits(value)) & upper;
 }
 
-static PTX_LANEWISE(run_rough_f64,
-                    rough_f64(in, a)) static PTX_LANEWISE(run_copysign,
-                                                          (a & ~(w.mask >> 1)) | (b & w.mask >> 1))
+static PTX_LANEWISE(run_rough_f64, rough_f64(in, a));
+static PTX_LANEWISE(run_copysign, (a & ~(w.mask >> 1)) | (b & w.mask >> 1));
 
-    static void decode_real(ptx_decoding *d)
+static void decode_real(ptx_decoding *d)
 {
     ptx_instruction *in = &d->in;
     const bool rounded = ptx_take_rounding(d);
