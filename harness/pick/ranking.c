@@ -46,8 +46,8 @@ static char *broken_constraint(const kp_candidate *candidate, const kp_constrain
     return NULL;
 }
 
-static kp_candidate enter(const kp_measurement *entries, size_t count,
-                          const kp_constraints *constraints)
+static kp_candidate candidate_of(const kp_measurement *entries, size_t count,
+                                 const kp_constraints *constraints)
 {
     kp_candidate candidate = {.first = entries, .deterministic = true};
     const kp_row *wrong = NULL;
@@ -84,7 +84,7 @@ static kp_candidate enter(const kp_measurement *entries, size_t count,
     return candidate;
 }
 
-/* Means over different inputs cannot be compared, so the most widely measured set the course. */
+/* Means over different inputs cannot be compared, so all need the largest set of inputs. */
 static void require_same_inputs(kp_ranking *ranking)
 {
     kp_candidate *const end = ranking->candidates + ranking->count;
@@ -147,7 +147,7 @@ kp_ranking kp_rank_variants(const kp_point *point, const kp_constraints *constra
     for (size_t first = 0, end = 0; first < point->count; first = end) {
         while (end < point->count && strcmp(all[end].name, all[first].name) == 0)
             end++;
-        ranking.candidates[ranking.count++] = enter(all + first, end - first, constraints);
+        ranking.candidates[ranking.count++] = candidate_of(all + first, end - first, constraints);
     }
     require_same_inputs(&ranking);
     const kp_candidate *fastest = fastest_but(&ranking, NULL);

@@ -128,7 +128,7 @@ static void drop_shard(cJSON *environment)
     memmove(found, rest, strlen(rest) + 1);
 }
 
-/* "GPU-a,GPU-b": rows of several cards are comparable only with rows that were dealt alike. */
+/* "GPU-a,GPU-b": rows of several cards are comparable only with rows of the same cards. */
 static void join_cards(cJSON *merged, const kp_results *parts, size_t count)
 {
     kp_strings cards = {0};
@@ -180,7 +180,8 @@ typedef struct {
     const char *key;
     const kp_row *row;
     size_t part;
-    size_t turn, hand; /* where it goes: shards are dealt their cases in turn */
+    /* Where it goes. Shards take the cases round robin; whole runs follow, in their order. */
+    size_t case_position, source;
 } entry;
 
 static int order_of(size_t a, size_t b)
@@ -200,10 +201,10 @@ static int by_place(const void *a, const void *b)
 {
     const entry *x = a;
     const entry *y = b;
-    if (x->turn != y->turn)
-        return order_of(x->turn, y->turn);
-    if (x->hand != y->hand)
-        return order_of(x->hand, y->hand);
+    if (x->case_position != y->case_position)
+        return order_of(x->case_position, y->case_position);
+    if (x->source != y->source)
+        return order_of(x->source, y->source);
     return order_of((uintptr_t)x->row, (uintptr_t)y->row);
 }
 
@@ -212,12 +213,12 @@ static void list_part(entry *entries, const kp_results *part, size_t position,
                       const kp_row_index *index)
 {
     const size_t shard = (size_t)shard_of(part, "index");
-    for (size_t turn = 0, i = 0; turn < part->case_count; turn++)
-        for (size_t j = 0; j < part->cases[turn].count; j++, i++)
+    for (size_t c = 0, i = 0; c < part->case_count; c++)
+        for (size_t j = 0; j < part->cases[c].count; j++, i++)
             entries[i] = (entry){.row = &part->rows[i],
                                  .part = position,
-                                 .turn = shard ? turn : SIZE_MAX,
-                                 .hand = shard ? shard : position};
+                                 .case_position = shard ? c : SIZE_MAX,
+                                 .source = shard ? shard : position};
     for (size_t i = 0; i < index->count; i++)
         entries[index->sorted[i].row - part->rows].key = index->sorted[i].key;
 }
@@ -233,7 +234,7 @@ static bool drop_replaced(entry *entries, size_t *count, const kp_strings *names
             continue;
         }
         entry *earlier = &entries[kept - 1];
-        if (earlier->turn != SIZE_MAX && next->turn != SIZE_MAX)
+        if (earlier->case_position != SIZE_MAX && next->case_position != SIZE_MAX)
             return kp_fail(error, KP_EXIT_USAGE,
                            "the shards %s and %s share rows: give every shard the same selection",
                            names->items[earlier->part], names->items[next->part]);

@@ -120,7 +120,7 @@ void ptx_cluster_start(ptx_cluster *cluster, uint64_t index)
         block->index = ((uint64_t)at.z * grid.y + at.y) * grid.x + at.x;
         block->order.id = ptx_running_launch(checker)->first_block + (uint32_t)block->index;
         block->order.cluster = cluster->blocks->order.id;
-        block->order.born = checker->clock;
+        block->order.started = checker->clock;
         start_block(block);
     }
 }

@@ -10,8 +10,8 @@ enum {
     RECURSION_BYTES = 8 << 10,
     MAX_BLOCKS = 1 << 26,
     /* A wait is hopeless after this many rounds and instructions in which nothing changed. */
-    PATIENT_ROUNDS = 4096,
-    PATIENT_INSTRUCTIONS = 1 << 21,
+    STALLED_ROUNDS = 4096,
+    STALLED_INSTRUCTIONS = 1 << 21,
     /* Enough to judge a launch's size by, or to find the other side of a hazard. */
     SAMPLE_INSTRUCTIONS = 1 << 17,
 };
@@ -104,7 +104,7 @@ static void retire(scheduler *s, size_t position)
         refuse_size(s->device, whole);
 }
 
-static void relieve(scheduler *s, const ptx_warp *spinner)
+static void handle_spin_wait(scheduler *s, const ptx_warp *spinner)
 {
     ptx_device *device = s->device;
     if (s->progress != s->grid.progress) {
@@ -115,10 +115,10 @@ static void relieve(scheduler *s, const ptx_warp *spinner)
     s->idle_rounds++;
     s->waiting_rounds++;
     device->nanoseconds_slept += 1000ULL * s->idle_rounds;
-    if ((s->idle_rounds > 2 || s->waiting_rounds > PATIENT_ROUNDS) && can_admit(s)) {
+    if ((s->idle_rounds > 2 || s->waiting_rounds > STALLED_ROUNDS) && can_admit(s)) {
         admit(s, true);
-    } else if (s->idle_rounds > PATIENT_ROUNDS &&
-               device->warp_instructions - s->last_progress_at > PATIENT_INSTRUCTIONS) {
+    } else if (s->idle_rounds > STALLED_ROUNDS &&
+               device->warp_instructions - s->last_progress_at > STALLED_INSTRUCTIONS) {
         const uint32_t lane = ptx_first_lane(spinner->spinning);
         ptx_fault(spinner, &s->grid.launch->program->code[spinner->pc[lane]], lane,
                   "a barrier or flag cannot complete",
@@ -149,7 +149,7 @@ static void run_grid(scheduler *s)
                 retire(s, i);
         }
         if (spinner)
-            relieve(s, spinner);
+            handle_spin_wait(s, spinner);
     }
 }
 

@@ -139,7 +139,7 @@ static uint32_t guard_lanes(const ptx_warp *warp, const ptx_instruction *in)
     return in->guard_negated ? ~lanes : lanes;
 }
 
-static bool polls_in_vain(ptx_warp *warp)
+static bool poll_is_unchanged(ptx_warp *warp)
 {
     uint64_t *earlier = warp->earlier_polls;
     const uint64_t polled = warp->polled;
@@ -163,7 +163,7 @@ static uint32_t steer(ptx_warp *warp, const ptx_instruction *in, uint32_t lanes,
     }
     if ((in->flow == PTX_JUMP || in->flow == PTX_REPEAT) && on == lanes) {
         *pc = in->target;
-        if (in->flow == PTX_JUMP || !warp->polled || !polls_in_vain(warp))
+        if (in->flow == PTX_JUMP || !warp->polled || !poll_is_unchanged(warp))
             return lanes;
         warp->spinning |= lanes;
     }

@@ -33,7 +33,7 @@ void ptx_checker_begin_launch(ptx_checker *checker, ptx_launch_record launch,
         const ptx_launch_record *first = checker->launches;
         while (ptx_launch_is_over(checker, first, waited))
             first++;
-        checker->settled[waited] = first->start;
+        checker->over_before[waited] = first->start;
     }
 }
 

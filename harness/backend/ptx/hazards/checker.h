@@ -45,7 +45,7 @@ typedef struct {
     size_t launch_count;
     ptx_stream_clock complete; /* when it started, or for a programmatic one, once it has waited */
     /* Every access before this time is over, for a warp that has not waited, and one that has. */
-    uint32_t settled[2];
+    uint32_t over_before[2];
 
     ptx_release *releases; /* a hash table */
     size_t release_count, release_capacity;

@@ -43,7 +43,7 @@ static void pool(ptx_warp_order *warp, uint32_t lanes, ptx_knowledge *into)
     into->waited |= warp->waited;
 }
 
-static void hand_out(ptx_warp_order *warp, uint32_t lanes, const ptx_knowledge *pooled)
+static void broadcast(ptx_warp_order *warp, uint32_t lanes, const ptx_knowledge *pooled)
 {
     PTX_EACH_LANE (lane, lanes)
         warp->lanes[lane] = *pooled;
@@ -57,18 +57,18 @@ static void share(ptx_warp_order *warp, uint32_t lanes)
     if (!warp->changed)
         return;
     pool(warp, lanes, &pooled);
-    hand_out(warp, lanes, &pooled);
+    broadcast(warp, lanes, &pooled);
 }
 
 void ptx_order_begin_block(ptx_block_order *block)
 {
-    block->floor = 0;
+    block->synced = 0;
     block->changed = false;
     for (uint32_t w = 0; w < block->warp_count; w++) {
         ptx_warp_order *warp = &block->warps[w];
         warp->block = block;
         warp->index = w;
-        warp->now = block->born; /* its other times are below this, and so say nothing */
+        warp->now = block->started; /* its other times are below this, and so say nothing */
         warp->waited = warp->changed = false;
         memset(warp->lanes, 0, sizeof warp->lanes);
     }
@@ -77,12 +77,12 @@ void ptx_order_begin_block(ptx_block_order *block)
 void ptx_order_sync_block(ptx_block_order *block)
 {
     ptx_knowledge pooled = {0};
-    block->floor = ++block->checker->clock;
+    block->synced = ++block->checker->clock;
     for (uint32_t w = 0; w < block->warp_count; w++)
         pool(&block->warps[w], block->changed ? PTX_ALL_LANES : 0, &pooled);
     for (uint32_t w = 0; w < block->warp_count; w++) {
-        hand_out(&block->warps[w], block->changed ? PTX_ALL_LANES : 0, &pooled);
-        block->warps[w].now = block->floor;
+        broadcast(&block->warps[w], block->changed ? PTX_ALL_LANES : 0, &pooled);
+        block->warps[w].now = block->synced;
     }
     block->changed = false;
 }
@@ -99,7 +99,7 @@ void ptx_order_sync_warp(ptx_warp_order *warp, uint32_t lanes)
 {
     share(warp, lanes);
     if (lanes == PTX_ALL_LANES) {
-        warp->floor = tick(warp);
+        warp->synced = tick(warp);
         return;
     }
     uint32_t merged[PTX_LANES] = {0};
@@ -123,18 +123,18 @@ static ptx_view add_own_past(ptx_warp_order *warp, uint32_t lanes, ptx_view view
     ptx_history *history = history_of(warp);
     const ptx_block_order *block = warp->block;
     const uint32_t id = block->id;
-    uint32_t floor = block->floor > block->born ? block->floor : block->born;
-    if (block->floor)
-        view = ptx_view_add(history, view, (ptx_fact){id, PTX_EVERY_WARP, PTX_ALL_LANES, floor});
-    if (lanes != PTX_ALL_LANES && warp->floor > floor) {
-        floor = warp->floor;
-        view = ptx_view_add(history, view, (ptx_fact){id, warp->index, PTX_ALL_LANES, floor});
+    uint32_t synced = block->synced > block->started ? block->synced : block->started;
+    if (block->synced)
+        view = ptx_view_add(history, view, (ptx_fact){id, PTX_EVERY_WARP, PTX_ALL_LANES, synced});
+    if (lanes != PTX_ALL_LANES && warp->synced > synced) {
+        synced = warp->synced;
+        view = ptx_view_add(history, view, (ptx_fact){id, warp->index, PTX_ALL_LANES, synced});
     }
-    if (warp->paired > floor) {
+    if (warp->paired > synced) {
         uint32_t merged[PTX_LANES] = {0};
         merge_pairs(warp, lanes, merged);
         PTX_EACH_LANE (lane, ~lanes)
-            if (merged[lane] > floor)
+            if (merged[lane] > synced)
                 view = ptx_view_add(history, view,
                                     (ptx_fact){id, warp->index, 1U << lane, merged[lane]});
     }
@@ -155,7 +155,7 @@ void ptx_order_leave(ptx_warp_order *warp, uint32_t lanes, const ptx_knowledge *
     ptx_knowledge pooled = *barrier;
     pool(warp, lanes, &pooled);
     mark_changed(warp);
-    hand_out(warp, lanes, &pooled);
+    broadcast(warp, lanes, &pooled);
     tick(warp);
 }
 

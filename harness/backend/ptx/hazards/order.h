@@ -26,7 +26,7 @@ typedef struct {
     ptx_block_order *block;
     uint32_t index;
     uint32_t now;    /* the time of its accesses */
-    uint32_t floor;  /* every lane knows of the warp's accesses before this */
+    uint32_t synced; /* every lane knows of the warp's accesses before this */
     uint32_t met;    /* its last shuffle or vote */
     uint32_t paired; /* the last __syncwarp of only some lanes */
     uint32_t pairs[PTX_LANES]
@@ -39,14 +39,15 @@ typedef struct {
 struct ptx_block_order {
     ptx_checker *checker;
     uint32_t id, cluster; /* the cluster goes by the number of its first block */
-    uint32_t born;        /* when its cluster started */
-    uint32_t floor;       /* every thread knows of the block's accesses before this */
+    uint32_t started;     /* when its cluster started */
+    uint32_t synced;      /* every thread knows of the block's accesses before this */
     bool changed;         /* its threads' knowledge may differ */
     uint32_t warp_count;
     ptx_warp_order *warps;
 };
 
-/* `warps`, which may have served an earlier block, and the fields up to `born` are the caller's. */
+/* `warps`, which may have served an earlier block, and the fields up to `started` are the caller's.
+ */
 void ptx_order_begin_block(ptx_block_order *block);
 
 void ptx_order_sync_block(ptx_block_order *block);

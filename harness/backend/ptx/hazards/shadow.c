@@ -32,7 +32,7 @@ typedef struct {
     const ptx_probe *probe;
     const ptx_area *area;
     uint64_t address, start; /* of the cell, and of the access */
-    uint32_t lane, settled;
+    uint32_t lane, over_before;
     record own;
 } visit;
 
@@ -82,21 +82,21 @@ static bool same_warp(const record *a, const record *b)
 typedef struct {
     ptx_phrase thread, place;
     const ptx_instruction *in;
-} party;
+} accessor;
 
 static const ptx_instruction *instruction_of(const ptx_checker *checker, const record *r)
 {
     return &ptx_launch_of(checker, r->block)->program->code[r->site >> INDEX_SHIFT];
 }
 
-static party party_of(const ptx_checker *checker, const record *r, uint32_t lanes)
+static accessor accessor_of(const ptx_checker *checker, const record *r, uint32_t lanes)
 {
     const ptx_launch_record *launch = ptx_launch_of(checker, r->block);
     const ptx_instruction *in = instruction_of(checker, r);
     const uint32_t thread = warp_of(r) * PTX_LANES + (uint32_t)__builtin_ctz(lanes);
     const uint32_t block = (r->block & ~PTX_COPY_ENGINE) - launch->first_block;
-    return (party){ptx_thread_text(launch->grid, launch->block, block, thread), ptx_place_text(in),
-                   in};
+    return (accessor){ptx_thread_text(launch->grid, launch->block, block, thread),
+                      ptx_place_text(in), in};
 }
 
 static const char *verb(bool writes, const record *r)
@@ -135,8 +135,8 @@ static void report(const visit *v, const record *other, uint32_t lanes, bool oth
     if ((harmless && v->probe->in->place.in_library && earlier->place.in_library) ||
         !ptx_finding_is_new(findings, kind, v->probe->in, earlier))
         return;
-    const party a = party_of(checker, &v->own, v->own.lanes);
-    const party b = party_of(checker, other, lanes);
+    const accessor a = accessor_of(checker, &v->own, v->own.lanes);
+    const accessor b = accessor_of(checker, other, lanes);
     const char *does = verb(v->probe->kind != PTX_LOAD, &v->own);
     const unsigned long long byte = v->address - v->area->start;
     if (harmless)
@@ -162,7 +162,7 @@ static void report_unwritten(const visit *v, bool may_be_padding)
     const ptx_finding_kind kind = may_be_padding ? PTX_NOTE : PTX_UNWRITTEN;
     if (!ptx_finding_is_new(&checker->findings, kind, v->probe->in, NULL))
         return;
-    const party reader = party_of(checker, &v->own, v->own.lanes);
+    const accessor reader = accessor_of(checker, &v->own, v->own.lanes);
     ptx_add_finding(
         &checker->findings, kind, "%s: %s reads byte %llu of %s at %s",
         may_be_padding
@@ -177,13 +177,13 @@ static void report_unwritten(const visit *v, bool may_be_padding)
 /* The cheap test: whether the times alone put all of the record before this access. */
 static inline bool plainly_over(const visit *v, const record *r)
 {
-    if (r->time < v->settled)
+    if (r->time < v->over_before)
         return true;
     if (r->block != v->own.block || r->site & IN_FLIGHT)
         return false;
     const ptx_warp_order *warp = v->probe->warp;
-    return r->time < warp->block->floor ||
-           (same_warp(r, &v->own) && (r->time < warp->floor || !(r->lanes & ~v->own.lanes)));
+    return r->time < warp->block->synced ||
+           (same_warp(r, &v->own) && (r->time < warp->synced || !(r->lanes & ~v->own.lanes)));
 }
 
 /* The lanes of a record that is not plainly over whose accesses do not happen before this one. */
@@ -355,13 +355,13 @@ void ptx_shadow_access(const ptx_probe *probe, uint32_t lane, ptx_area *area, ui
                address,
                address,
                lane,
-               area->kind >= PTX_SHARED_VARIABLE ? block->born
-                                                 : block->checker->settled[warp->waited],
+               area->kind >= PTX_SHARED_VARIABLE ? block->started
+                                                 : block->checker->over_before[warp->waited],
                {warp->now, block->id, 1U << lane, probe->site}};
     const uint32_t step = 1U << page->shift;
     cell *c = &page->cells[address % PAGE_BYTES >> page->shift];
     for (uint32_t done = 0; done < bytes; done += step, v.address += step, c++) {
-        if (area->kind == PTX_SHARED_VARIABLE && c->writes[0].time < block->born) {
+        if (area->kind == PTX_SHARED_VARIABLE && c->writes[0].time < block->started) {
             const uint32_t needed = probe->needed & ((1U << step) - 1) << done;
             if (needed)
                 report_unwritten(&v, !(needed & ~probe->in->unneeded));

@@ -52,12 +52,12 @@ static void run_shuffle(ptx_warp *warp, const ptx_instruction *in, uint32_t lane
 static void run_vote(ptx_warp *warp, const ptx_instruction *in, uint32_t lanes)
 {
     const uint64_t *votes = ptx_read(warp, in, 1), *masks = masks_of(warp, in);
-    uint32_t ayes = 0;
+    uint32_t ballot = 0;
     ptx_row results;
     for (int lane = 0; lane < PTX_LANES; lane++)
-        ayes |= (uint32_t)(votes[lane] & 1) << lane;
+        ballot |= (uint32_t)(votes[lane] & 1) << lane;
     for (int lane = 0; lane < PTX_LANES; lane++) {
-        const uint32_t voters = (uint32_t)masks[lane] & lanes, own = ayes & voters;
+        const uint32_t voters = (uint32_t)masks[lane] & lanes, own = ballot & voters;
         const uint32_t outcomes[] = {own == voters, own != 0, own == voters || !own, own};
         results[lane] = outcomes[in->mode];
     }
