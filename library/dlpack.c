@@ -3,8 +3,8 @@
 #include "library/dl_check.h"
 #include "library/failure.h"
 #include "library/gpu.h"
+#include "library/table.h"
 
-#include <locale.h>
 #include <stdlib.h>
 
 struct kp_dl_plan {
@@ -14,16 +14,9 @@ struct kp_dl_plan {
     kp_dl_slot slots[KP_MAX_TENSORS];
 };
 
-/* With a decimal point, whatever the caller's locale. */
 static bool read_value(const kp_param *param, const char *text, double *value)
 {
-    if (param->choices)
-        return (*value = kp_param_choice(param, text)) >= 0;
-    char *end = NULL;
-    const locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
-    *value = strtod_l(text, &end, plain);
-    freelocale(plain);
-    return end != text && end == text + strcspn(text, " ") &&
+    return kp_read_setting(param, text, value) == text + strcspn(text, " ") &&
            (param->type == KP_PARAM_REAL || *value == floor(*value));
 }
 

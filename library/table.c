@@ -1,5 +1,6 @@
 #include "library/table.h"
 
+#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -64,13 +65,15 @@ static const char *value_in(const char *words, const char *name)
     return NULL;
 }
 
-bool kp_read_setting(const kp_param *param, const char *text, double *value)
+const char *kp_read_setting(const kp_param *param, const char *text, double *value)
 {
     if (param->choices)
-        return (*value = kp_param_choice(param, text)) >= 0;
+        return (*value = kp_param_choice(param, text)) >= 0 ? text + strcspn(text, " ") : NULL;
     char *end = NULL;
-    *value = strtod(text, &end);
-    return end != text;
+    const locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
+    *value = strtod_l(text, &end, plain);
+    freelocale(plain);
+    return end != text ? end : NULL;
 }
 
 static void bind_knobs(const kp_impl *impl, const char *words, int32_t *knobs)

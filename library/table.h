@@ -42,7 +42,8 @@ void kp_place_of(const kp_op *op, const void *args, kp_place *place);
 const kp_entry *kp_table_nearest(const kp_pick_table *table, const kp_op *op,
                                  const kp_gpu_model *gpu, const kp_place *place, const bool *tried);
 
-/* Reads the value that `text` begins with, up to a space. */
-bool kp_read_setting(const kp_param *param, const char *text, double *value);
+/* Reads the value that `text` begins with, and returns its end; or null. A number has a decimal
+ * point, whatever the caller's locale. */
+const char *kp_read_setting(const kp_param *param, const char *text, double *value);
 
 #endif

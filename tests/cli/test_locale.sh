@@ -17,6 +17,8 @@ row honest '.params.n == 150 and .error.worst > 0 and .error.worst < 1' comma/re
 [ "$(jq .results point/results.json)" = "$(jq .results comma/results.json)" ] || fail "the rows differ"
 [ "$(grep -E 'honest|gain' table)" = "$(grep -E 'honest|gain' stdout)" ] || fail "the tables differ"
 
+exits 0 comma "$BUILD/tests/library.dispatch"
+
 TIMED=$SOURCE/tests/fuzz/seeds/results/timed.json
 exits 0 env LC_ALL=C kernproof report "$TIMED" -o point
 exits 0 comma kernproof report "$TIMED" -o comma

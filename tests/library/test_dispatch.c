@@ -2,6 +2,7 @@
 #include "tests/library/toys.h"
 #include "tests/support/test.h"
 
+#include <locale.h>
 #include <string.h>
 
 #define DEVICE(sm, multiprocessors)                     \
@@ -101,6 +102,16 @@ TEST(a_range_decides_before_nearness)
     assert_int_equal(choice.knob_count, 1);
     assert_string_equal(choice.knob_names[0], "block");
     assert_int_equal(choice.knob_values[0], 256);
+}
+
+/* tests/cli/test_locale.sh runs this with a decimal comma. */
+TEST(settings_are_read_alike_in_every_locale)
+{
+    const kp_pick two[] = {{"Big", 90, 132, "toy", "n=10", 0, INT64_MAX, "plain", "", 1},
+                           {"Big", 90, 132, "toy", "n=1.5e4", 0, INT64_MAX, "plain", "", 2}};
+    setlocale(LC_NUMERIC, "");
+    assert_int_equal(kp_use_picks(two, KP_COUNT(two)), KP_OK);
+    assert_int_equal(pick_for(toy(15000), &big), 2);
 }
 
 TEST(options_decide_before_sizes)
@@ -311,6 +322,7 @@ int main(void)
         cmocka_unit_test(even_the_first_call_allocates_nothing),
         cmocka_unit_test(without_picks_the_most_improved_variant_that_can_serves),
         WITH_PICKS(a_range_decides_before_nearness),
+        cmocka_unit_test(settings_are_read_alike_in_every_locale),
         WITH_PICKS(options_decide_before_sizes),
         WITH_PICKS(an_unknown_gpu_gets_the_nearest_ones_pick),
         WITH_PICKS(a_pick_that_cannot_serve_gives_way_to_the_next),
