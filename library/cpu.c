@@ -7,9 +7,7 @@
 
 const kp_gpu_model *kp_emulated_gpu(void)
 {
-    /* Few multiprocessors, so that persistent grids stay small. */
-    static const kp_gpu_model gpu = {"emu",
-                                     {sizeof(kp_device), 90, 3, 50 << 20, KP_EMU_SHARED_BYTES}};
+    static const kp_gpu_model gpu = {"emu", {KP_EMU_DEVICE}};
     return &gpu;
 }
 

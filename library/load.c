@@ -9,9 +9,8 @@
 /* `texts` owns the result. */
 static const char *keep(kp_strings *texts, char *text)
 {
-    kp_strings_add(texts, text);
-    free(text);
-    return texts->items[texts->count - 1];
+    kp_strings_take(texts, text);
+    return text;
 }
 
 static bool read_pick(const cJSON *json, kp_pick *pick, kp_strings *texts)
@@ -52,16 +51,11 @@ static bool use_all(const cJSON *list, const char *path, kp_error *error)
 static bool use_file(const cJSON *root, const char *path, kp_error *error)
 {
     const cJSON *list = kp_json_get(root, "picks");
-    const double version = kp_json_number(root, "version");
     if (strcmp(kp_json_text(root, "format", ""), KP_PICKS_FORMAT) != 0)
         return kp_fail(error, KP_EXIT_USAGE, "%s is not a picks file: `kernproof pick` makes one",
                        path);
-    if (version > KP_PICKS_VERSION)
-        return kp_fail(error, KP_EXIT_USAGE,
-                       "%s is version %g of %s, and this reads up to %d: upgrade kernproof", path,
-                       version, KP_PICKS_FORMAT, KP_PICKS_VERSION);
-    if (!(version >= 1))
-        return kp_fail(error, KP_EXIT_USAGE, "%s lacks its version, a number without quotes", path);
+    if (!kp_json_check_version(root, path, KP_PICKS_VERSION, error))
+        return false;
     if (!list || !cJSON_IsArray(list) || !list->child)
         return kp_fail(error, KP_EXIT_USAGE, "%s has no picks", path);
     return use_all(list, path, error);

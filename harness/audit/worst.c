@@ -11,7 +11,7 @@ static int item_axis(const kp_instance *instance, size_t tensor)
     const int p = kp_first_size(op);
     if (p < 0)
         return -1;
-    const double items = kp_args_values(op, instance->args).of[p];
+    const double items = kp_args_get(&op->params[p], instance->args);
     void *args = kp_args_copy(op, instance->args);
     kp_args_set(&op->params[p], args, items + 1);
     const kp_shape larger = op->about.shape(args, (int)tensor);

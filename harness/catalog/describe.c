@@ -19,12 +19,12 @@ static void add_text(cJSON *object, const char *key, const char *text)
         cJSON_AddStringToObject(object, key, text);
 }
 
-static void describe_param(cJSON *params, const kp_param *param, double initial)
+static void describe_param(cJSON *params, const kp_param *param)
 {
     cJSON *item = add_named(params, param->name);
     add_text(item, "role", kp_param_role(param));
     add_text(item, "help", param->help);
-    kp_json_set(item, "default", kp_param_json(param, initial));
+    kp_json_set(item, "default", kp_param_json(param, param->initial));
     if (!param->choices) {
         cJSON_AddNumberToObject(item, "min", param->min);
         cJSON_AddNumberToObject(item, "max", param->max);
@@ -88,10 +88,9 @@ cJSON *kp_describe_op(const kp_op *op)
     add_text(json, "header", op->about.header);
     cJSON_AddNumberToObject(json, "k", op->reference.k);
 
-    const kp_values defaults = kp_default_values(op);
     cJSON *params = cJSON_AddArrayToObject(json, "params");
     for (size_t i = 0; i < op->param_count; i++)
-        describe_param(params, &op->params[i], defaults.of[i]);
+        describe_param(params, &op->params[i]);
     cJSON *tensors = cJSON_AddArrayToObject(json, "tensors");
     for (size_t i = 0; i < op->tensor_count; i++) {
         cJSON *tensor = add_named(tensors, op->tensors[i].name);

@@ -27,24 +27,16 @@ typedef enum { PASSED, FAILED, SKIPPED } test_state;
 static void put_test(FILE *stream, const char *group, const char *name, const kp_row *row,
                      test_state state, const char *message)
 {
-    fputs("<testcase classname=\"", stream);
-    kp_html_text(stream, group);
-    fputs("\" name=\"", stream);
-    kp_html_text(stream, name);
-    fprintf(stream, "\" time=\"%.9f\">", row && row->timed ? row->median_us / 1e6 : 0);
-    fputs(state == PASSED   ? "<system-out>"
-          : state == FAILED ? "<failure message=\""
-                            : "<skipped message=\"",
-          stream);
-    kp_html_text(stream, message);
-    if (state == FAILED) {
-        fputs("\">", stream);
-        kp_html_text(stream, message);
-        const cJSON *failure = row ? kp_json_get(row->json, "failure") : NULL;
-        fputc('\n', stream);
-        kp_html_text(stream, kp_json_text(failure, "replay", ""));
-    }
-    fputs(state == PASSED ? "</system-out>" : state == FAILED ? "</failure>" : "\"/>", stream);
+    const cJSON *failure = row ? kp_json_get(row->json, "failure") : NULL;
+    kp_html(stream, "<testcase classname=\"%s\" name=\"%s\"", group, name);
+    fprintf(stream, " time=\"%.9f\">", row && row->timed ? row->median_us / 1e6 : 0);
+    if (state == FAILED)
+        kp_html(stream, "<failure message=\"%s\">%s\n%s</failure>", message, message,
+                kp_json_text(failure, "replay", ""));
+    else if (state == SKIPPED)
+        kp_html(stream, "<skipped message=\"%s\"/>", message);
+    else
+        kp_html(stream, "<system-out>%s</system-out>", message);
     fputs("</testcase>\n", stream);
 }
 

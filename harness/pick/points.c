@@ -133,8 +133,7 @@ static bool check_across(const kp_points *points, const kp_strings *across, kp_e
         const cJSON *option = NULL;
         for (size_t j = 0; j < KP_COUNT(objects); j++)
             cJSON_ArrayForEach (option, objects[j])
-                if (kp_strings_find(&known, option->string) < 0)
-                    kp_strings_add(&known, option->string);
+                kp_strings_add_once(&known, option->string);
     }
     size_t at = 0;
     while (at < across->count && kp_strings_find(&known, across->items[at]) >= 0)

@@ -72,8 +72,7 @@ static void add_row(kp_strings *cells, const cJSON *pick)
                           margin_text(pick)};
     for (size_t i = 0; i < COLUMNS; i++) {
         kp_make_printable(row[i]);
-        kp_strings_add(cells, row[i]);
-        free(row[i]);
+        kp_strings_take(cells, row[i]);
     }
 }
 

@@ -215,13 +215,8 @@ static bool check_header(const cJSON *json, const char *name, kp_error *error)
     if (strcmp(kp_json_text(json, "format", ""), KP_RESULTS_FORMAT) != 0)
         return kp_fail(error, KP_EXIT_USAGE, "%s is not a results file: its format is not \"%s\"",
                        name, KP_RESULTS_FORMAT);
-    const double version = kp_json_number(json, "version");
-    if (version > KP_RESULTS_VERSION)
-        return kp_fail(error, KP_EXIT_USAGE,
-                       "%s is version %g of %s, and this reads up to %d: upgrade kernproof", name,
-                       version, KP_RESULTS_FORMAT, KP_RESULTS_VERSION);
-    if (!(version >= 1))
-        return kp_fail(error, KP_EXIT_USAGE, "%s lacks its version, a number without quotes", name);
+    if (!kp_json_check_version(json, name, KP_RESULTS_VERSION, error))
+        return false;
     if (!cJSON_IsArray(kp_json_get(json, "results")) ||
         !cJSON_IsObject(kp_json_get(json, "environment")))
         return kp_fail(error, KP_EXIT_USAGE, "%s lacks its environment or results", name);

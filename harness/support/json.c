@@ -137,6 +137,17 @@ bool kp_json_read(const char *path, cJSON **root, kp_error *error)
     return *root != NULL;
 }
 
+bool kp_json_check_version(const cJSON *root, const char *name, int newest, kp_error *error)
+{
+    const double version = kp_json_number(root, "version");
+    if (version > newest)
+        return kp_fail(error, KP_EXIT_USAGE,
+                       "%s is version %g of %s, and this reads up to %d: upgrade kernproof", name,
+                       version, kp_json_text(root, "format", ""), newest);
+    return version >= 1 ||
+           kp_fail(error, KP_EXIT_USAGE, "%s lacks its version, a number without quotes", name);
+}
+
 static void print_compact(FILE *stream, const char *before, const cJSON *item)
 {
     char *text = kp_allocated(cJSON_PrintUnformatted(item));

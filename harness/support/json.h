@@ -31,6 +31,8 @@ char *kp_json_scalar_text(const cJSON *item);
 
 /* The caller deletes *root. A syntax error is reported with its line. */
 bool kp_json_read(const char *path, cJSON **root, kp_error *error);
+/* Refuses a file whose "version" is missing, or past `newest`. */
+bool kp_json_check_version(const cJSON *root, const char *name, int newest, kp_error *error);
 /* Each member of the root object, and each element of an array there, gets a line of its own, so
  * that files are small and still diff well. */
 bool kp_json_write(const char *path, const cJSON *root, kp_error *error);

@@ -17,8 +17,6 @@ from typing import Any
 
 from kernproof.program import load_file
 
-loads = pickle.loads
-
 
 def _module(name: str, file: str | None) -> ModuleType:
     if name == "__main__" and file:

@@ -9,6 +9,7 @@ import faulthandler
 import importlib.util
 import json
 import os
+import pickle
 import sys
 from collections.abc import Sequence
 from importlib.machinery import SourceFileLoader
@@ -123,9 +124,7 @@ def _load_in_worker(origin: dict[str, Any]) -> Plugin:
         os.environ["TRITON_INTERPRET"] = "1"
     sys.argv = origin["argv"]
     if "pickle" in origin:
-        from kernproof import pickling
-
-        plugin: Plugin = pickling.loads(Path(origin["pickle"]).read_bytes())
+        plugin: Plugin = pickle.loads(Path(origin["pickle"]).read_bytes())
         return plugin
     if script := origin["script"]:
         folder = os.getcwd()

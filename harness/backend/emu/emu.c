@@ -103,10 +103,9 @@ static const kp_backend *open_emu(int device, cJSON *environment, bool *absent, 
 {
     (void)device, (void)environment, (void)error;
     *absent = false;
-    /* An H100 but for its few multiprocessors, so that persistent grids loop at small sizes. */
     static kp_backend backend = {
         .id = KP_EMULATED,
-        .device = {sizeof(kp_device), 90, 3, 50 << 20, KP_EMU_SHARED_BYTES},
+        .device = {KP_EMU_DEVICE},
         .context = {.struct_size = sizeof(kp_context),
                     .device = &backend.device,
                     .emulator = &kp_the_emulator},

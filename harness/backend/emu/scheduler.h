@@ -11,6 +11,10 @@
 
 enum { KP_EMU_SHARED_BYTES = 227 << 10 };
 
+/* The members of a kp_device: an H100 but for its few multiprocessors, so that persistent grids
+ * loop at small sizes. */
+#define KP_EMU_DEVICE sizeof(kp_device), 90, 3, 50 << 20, KP_EMU_SHARED_BYTES
+
 extern kp_emulator kp_the_emulator;
 
 /* The only stream that launches may use. */
