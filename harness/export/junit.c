@@ -1,6 +1,7 @@
 /* JUnit XML: a test a row, under the row's unique name. */
 #include "harness/export/export.h"
 #include "harness/format/html.h"
+#include "harness/results/impossible.h"
 #include "harness/results/keys.h"
 
 #include <math.h>
@@ -56,8 +57,9 @@ void kp_results_junit(FILE *stream, const kp_results *results)
         put_test(stream, "kernproof", "complete", NULL, FAILED, "the run was interrupted");
     for (const kp_row *row = results->rows; row < results->rows + results->row_count; row++) {
         char *name = kp_row_name(row);
-        char *message = kp_format("%s%s%s", kp_verdict_name(row->verdict), *row->reason ? ": " : "",
-                                  row->reason);
+        const char *reason = row->impossible ? KP_IMPOSSIBLE_TIME : row->reason;
+        char *message =
+            kp_format("%s%s%s", kp_verdict_name(row->verdict), *reason ? ": " : "", reason);
         put_test(stream, row->op, name, row, state_of_row(row), message);
         free(message);
         free(name);

@@ -15,13 +15,15 @@ static void put_cell(FILE *out, const char *text)
     fputs(" |", out);
 }
 
-/* A time that stands alone is a pass's: any other carries its verdict. */
+/* A time that stands alone is a pass's, and is believed: any other is marked. */
 static void put_time(FILE *out, const kp_row *row, bool bold)
 {
     if (!row || row->verdict == KP_SKIP)
         fputs(" |", out);
     else if (!row->timed)
         fprintf(out, " %s |", kp_verdict_words(row->verdict));
+    else if (row->impossible)
+        fprintf(out, " %s (impossible) |", kp_show_time(row->median_us).text);
     else if (row->verdict != KP_PASS)
         fprintf(out, " %s (%s) |", kp_show_time(row->median_us).text,
                 kp_verdict_is_wrong(row->verdict) ? "wrong" : kp_verdict_name(row->verdict));

@@ -26,10 +26,12 @@ chosen quick 60 fp32 1000 80 "$narrow"
 chosen steady 60 fp32 1000 80
 chosen steady 900 fp32 1000 80 "$narrow"
 
-exits 0 kernproof export rows.json --csv rows.csv --markdown rows.md
+exits 0 kernproof export rows.json --csv rows.csv --markdown rows.md --junit rows.xml
 [ "$(grep -c "far under its roofline time" rows.csv)" = 1 ] || fail "the CSV does not mark one row"
 has rows.md "far under its roofline time"
-exits 0 kernproof report rows.json -o page
+has rows.xml "far under its roofline time"
+exits 0 kernproof report rows.json -o page --tables times.md
+has times.md "80.0 µs (impossible)"
 has page/report.html "Impossible: its time is far under"
 
 jq 'del(.results[1])' rows.json >alone.json
