@@ -24,7 +24,8 @@ _ARITHMETIC = (
     *(ast.Expression, ast.BinOp, ast.UnaryOp, ast.Constant, ast.Name, ast.Load),
     *(ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.USub),
 )
-_RARE_FLOATS = {"f64": "64", "e4m3": "e4m3", "e5m2": "e5m2"}  # and what all their aliases hold
+# With patterns for their aliases in kernproof/dtype.h.
+_RARE_FLOATS = {"f64": "64|double", "e4m3": r"e4m3|fp8\b", "e5m2": "e5m2"}
 
 declared: list[Operation] = []
 
@@ -174,7 +175,7 @@ def _option(name: str, default: object) -> Any:
 def _dtype_param(name: str, cases: str) -> Any:
     """It takes the three usual types, and any others that a case gives it."""
     given = " ".join(re.findall(rf"(?:^|\s){name}=(\S*)", cases))
-    rare = [each for each, word in _RARE_FLOATS.items() if re.search(word, given)]
+    rare = [each for each, word in _RARE_FLOATS.items() if re.search(word, given.lower())]
     choices = ["dtype"] * (name != "dtype") + ["f32", "f16", "bf16", *rare]
     return _param(name, "dtype", 0, 0, 0, "storage type") | {"choices": " ".join(choices)}
 

@@ -141,3 +141,9 @@ def test_a_bad_operation_is_refused_where_it_is_declared(signature, options, mes
 def test_declaring_leaves_functions_callable():
     double = kp.operation("n -> n", small="n=1")(lambda x: kp.may_round(2 * x, torch.float16))
     assert double(torch.tensor([0.1])).item() == torch.tensor(0.2).item()
+
+
+@pytest.mark.parametrize(("alias", "name"), [("double", "f64"), ("fp8", "e4m3"), ("E5M2", "e5m2")])
+def test_a_case_may_name_a_rare_type_by_an_alias(alias, name):
+    op = kp.operation("n -> n", small=f"n=1 dtype={alias}")(lambda x: x)
+    assert [p["choices"] for p in op.params if p["name"] == "dtype"] == [f"f32 f16 bf16 {name}"]
