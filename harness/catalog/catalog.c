@@ -1,5 +1,6 @@
 #include "harness/catalog/catalog.h"
 
+#include "harness/catalog/newer_names.h"
 #include "harness/support/host.h"
 #include "harness/support/memory.h"
 
@@ -86,7 +87,8 @@ bool kp_catalog_add(kp_catalog *catalog, const kp_plugin_entry *entry, const cha
     return ok || kp_fail(error, error->code, "%s: %s", source, error->message);
 }
 
-bool kp_catalog_load(kp_catalog *catalog, const char *path, const char *source, kp_error *error)
+static bool load(kp_catalog *catalog, const char *path, const char *source, bool warn,
+                 kp_error *error)
 {
     /* Without a slash, dlopen would search the system's folders. */
     char *local = kp_format("%s%s", strchr(path, '/') ? "" : "./", path);
@@ -97,7 +99,17 @@ bool kp_catalog_load(kp_catalog *catalog, const char *path, const char *source, 
     const kp_plugin_entry *entry = dlsym(library, "kp_plugin_entry_point");
     if (!entry || (entry->abi <= KP_ABI && entry->begin == entry->end))
         return kp_fail(error, KP_EXIT_USAGE, "%s has no variant: add KP_VARIANT(...)", source);
+    kp_strings hidden = {0};
+    kp_hide_newer_names(catalog, entry, &hidden);
+    for (size_t i = 0; warn && i < hidden.count; i++)
+        kp_say("%s has its own %s, which hides the built-in one", source, hidden.items[i]);
+    kp_strings_free(&hidden);
     return kp_catalog_add(catalog, entry, source, error);
+}
+
+bool kp_catalog_load(kp_catalog *catalog, const char *path, const char *source, kp_error *error)
+{
+    return load(catalog, path, source, true, error);
 }
 
 bool kp_catalog_open(kp_catalog *catalog, const kp_strings *libraries, kp_error *error)
@@ -108,7 +120,7 @@ bool kp_catalog_open(kp_catalog *catalog, const kp_strings *libraries, kp_error 
         ok = entry && kp_catalog_add(catalog, entry, "Python", error);
     }
     for (size_t i = 0; ok && libraries && i < libraries->count; i++)
-        ok = kp_catalog_load(catalog, libraries->items[i], libraries->items[i], error);
+        ok = load(catalog, libraries->items[i], libraries->items[i], false, error);
     return ok;
 }
 

@@ -8,7 +8,7 @@
 /* Start the catalog zeroed. `source` names the entry point's file in messages. */
 bool kp_catalog_add(kp_catalog *catalog, const kp_plugin_entry *entry, const char *source,
                     kp_error *error);
-/* The same for the built plugin at `path`. */
+/* The same for the built plugin at `path`. It says which newer built-in names the plugin hides. */
 bool kp_catalog_load(kp_catalog *catalog, const char *path, const char *source, kp_error *error);
 /* Adds the program's own operations, a host's, then each built plugin's. Plugins stay loaded. */
 bool kp_catalog_open(kp_catalog *catalog, const kp_strings *libraries, kp_error *error);

@@ -18,6 +18,20 @@ row naive_right '.verdict == "pass"'
 row naive_gain '.verdict == "known_defect"'
 row naive_nothing '.verdict == "fail"'
 
+# Names that have been built in since stay a plugin's to use. The release's own are still taken.
+sed 's/rowsum/matmul/g' release/examples/rowsum/rowsum.cu >matmul.cu
+sed 's/"rows"/"split"/' release/variants/activation/rows.cu >split.cu
+exits 0 kernproof run --backend emu --plugin matmul.cu --op matmul
+holds '[.results[].variant] | unique == ["naive", "warp_shuffle"]'
+if kernproof list softmax >/dev/null 2>&1; then
+    exits 0 kernproof run --backend emu --plugin split.cu --op softmax --variant split
+    row split '.verdict == "pass" and .plugin == "split.cu"'
+    [ "$(grep -c 'its own softmax/split, which hides' stderr)" = 1 ] || fail "no single warning"
+    refused "has a variant rows already" list --plugin release/variants/activation/rows.cu
+fi
+sed 's/rowsum/tokens_encode/g' release/examples/rowsum/rowsum.cu >taken.cu
+refused "tokens_encode exists already" list --plugin taken.cu
+
 for file in release/results/h[12]00.json; do
     exits 0 kernproof merge "$file" -o merged.json
     holds ".results | length == $(jq '.results | length' "$file")" merged.json
