@@ -5,13 +5,13 @@
 #include "harness/backend/ptx/executor/machine.h"
 
 /* The mode of a barrier instruction. A reduction has its result in slot 0. */
-typedef enum {
+enum {
     PTX_BARRIER_SYNC,
     PTX_BARRIER_ARRIVE,
     PTX_BARRIER_COUNT,
     PTX_BARRIER_ALL,
     PTX_BARRIER_ANY,
-} ptx_barrier_mode;
+};
 
 /* Its flag: a warp's lanes must all use the same instruction. */
 enum { PTX_BARRIER_ALIGNED = 1 };

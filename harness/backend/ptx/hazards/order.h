@@ -46,8 +46,7 @@ struct ptx_block_order {
     ptx_warp_order *warps;
 };
 
-/* `warps`, which may have served an earlier block, and the fields up to `started` are the caller's.
- */
+/* The caller sets the fields up to `started`, and `warps`, which an earlier block may have used. */
 void ptx_order_begin_block(ptx_block_order *block);
 
 void ptx_order_sync_block(ptx_block_order *block);

@@ -101,7 +101,7 @@ static PTX_LANEWISE(run_shl, (uint32_t)b >= 64 ? 0 : a << (b & 63));
 static PTX_LANEWISE(run_shr, shift_right(w, a, (uint32_t)b));
 static PTX_LANEWISE(run_funnel_left, joined(a, b) << amount(in, c) >> 32);
 static PTX_LANEWISE(run_funnel_right, joined(a, b) >> amount(in, c));
-static PTX_LANEWISE(run_popc, __builtin_popcountll(a &w.mask));
+static PTX_LANEWISE(run_popc, __builtin_popcountll((a & w.mask)));
 static PTX_LANEWISE(run_clz, w.bits - bit_length(a & w.mask));
 static PTX_LANEWISE(run_brev, reverse(w, a));
 static PTX_LANEWISE(run_bfind, find_top_bit(w, a, in->flags));
