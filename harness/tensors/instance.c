@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 static const size_t MAX_LOADED_BYTES = (size_t)1 << 30;
-enum { PARALLEL_FROM = 1 << 15 };
+enum { CHUNK = 1 << 13, PARALLEL_FROM = 1 << 15 };
 
 static bool is_short(kp_dtype dtype)
 {
@@ -50,14 +50,34 @@ static bool allocate(kp_instance *instance, size_t t, int64_t count, kp_error *e
            too_large(instance, bytes, error);
 }
 
+static void round_range(const kp_host_tensor *tensor, int64_t first, int64_t end)
+{
+    const float *wide = tensor->unrounded;
+    uint16_t *halves = tensor->data;
+    if (tensor->dtype == KP_F16)
+        for (int64_t i = first; i < end; i++)
+            halves[i] = kp_f16_from_float(wide[i]);
+    else if (tensor->dtype == KP_BF16)
+        for (int64_t i = first; i < end; i++)
+            halves[i] = kp_bf16_from_float(wide[i]);
+    else
+        for (int64_t i = first; i < end; i++)
+            kp_write(tensor->data, tensor->dtype, i, (double)wide[i]);
+}
+
+static int64_t chunk_end(const kp_host_tensor *tensor, int64_t first)
+{
+    return first + CHUNK < tensor->count ? first + CHUNK : tensor->count;
+}
+
 /* Rounds a tensor whose wide values are complete, and shows it to the operation. */
 static void round_and_point(kp_instance *instance, size_t t)
 {
     const kp_host_tensor *tensor = &instance->tensors[t];
     if (tensor->unrounded) {
 #pragma omp parallel for if (tensor->count > PARALLEL_FROM)
-        for (int64_t i = 0; i < tensor->count; i++)
-            kp_write(tensor->data, tensor->dtype, i, (double)tensor->unrounded[i]);
+        for (int64_t first = 0; first < tensor->count; first += CHUNK)
+            round_range(tensor, first, chunk_end(tensor, first));
     }
     kp_args_point(instance->op, instance->args, t, tensor->data);
 }
@@ -84,26 +104,44 @@ static uint64_t seed_of(const kp_instance *instance, size_t t)
     return kp_random_bits(instance->seed ^ kp_digest_text(instance->op->tensors[t].name), 0);
 }
 
-static void generate(const kp_instance *instance, size_t t)
+static double uniform(const void *args, int tensor, int64_t index, uint64_t seed)
+{
+    (void)args;
+    (void)tensor;
+    return kp_uniform(seed, index, -1, 1);
+}
+
+static void generate_range(const kp_instance *instance, const void *args, size_t t, int64_t first,
+                           int64_t end)
 {
     const kp_op *op = instance->op;
-    const kp_host_tensor *tensor = &instance->tensors[t];
     const uint64_t seed = seed_of(instance, t);
-    const kp_dtype dtype = wide_type(tensor->dtype);
-    const bool as_float = dtype == KP_F64 && op->tensors[t].dtype != KP_F64;
-    void *data = wide_data(tensor);
+    const kp_dtype dtype = wide_type(instance->tensors[t].dtype);
+    void *data = wide_data(&instance->tensors[t]);
+    double (*const value)(const void *, int, int64_t, uint64_t) =
+        op->about.generate ? op->about.generate : uniform;
+    if (dtype == KP_F32)
+        for (int64_t i = first; i < end; i++)
+            ((float *)data)[i] = (float)value(args, (int)t, i, seed);
+    else if (dtype == KP_F64 && op->tensors[t].dtype != KP_F64)
+        for (int64_t i = first; i < end; i++)
+            ((double *)data)[i] = (double)(float)value(args, (int)t, i, seed);
+    else if (op->about.generate || kp_dtype_is_float(dtype))
+        for (int64_t i = first; i < end; i++)
+            kp_write(data, dtype, i, value(args, (int)t, i, seed));
+    else
+        for (int64_t i = first; i < end; i++)
+            kp_write_bits(data, kp_dtype_size(dtype), i,
+                          kp_random_bits(seed, i) & (dtype == KP_BOOL ? 1 : UINT64_MAX));
+}
+
+static void generate(const kp_instance *instance, size_t t)
+{
+    const kp_host_tensor *tensor = &instance->tensors[t];
     void *args = wide_args(instance);
-#pragma omp parallel for if (tensor->count > PARALLEL_FROM)
-    for (int64_t i = 0; i < tensor->count; i++) {
-        if (!op->about.generate && !kp_dtype_is_float(dtype)) {
-            const uint64_t bits = kp_random_bits(seed, i);
-            kp_write_bits(data, kp_dtype_size(dtype), i, dtype == KP_BOOL ? bits & 1 : bits);
-            continue;
-        }
-        const double value = op->about.generate ? op->about.generate(args, (int)t, i, seed)
-                                                : kp_uniform(seed, i, -1, 1);
-        kp_write(data, dtype, i, as_float ? (double)(float)value : value);
-    }
+#pragma omp parallel for schedule(dynamic) if (tensor->count > PARALLEL_FROM)
+    for (int64_t first = 0; first < tensor->count; first += CHUNK)
+        generate_range(instance, args, t, first, chunk_end(tensor, first));
     free(args);
 }
 

@@ -15,18 +15,22 @@ static double special_value(int64_t index)
     return index % 2 ? -size : size;
 }
 
+static double random_sign(int64_t index, uint64_t seed)
+{
+    return kp_random_bits(seed, index) & 1U ? -1 : 1;
+}
+
 double kp_filled_value(kp_activation_fill fill, int64_t index, uint64_t seed)
 {
-    const double sign = kp_random_bits(seed, index) & 1U ? -1 : 1;
     switch (fill) {
     case KP_FILL_SMALL:
-        return sign * kp_log_uniform(seed, index, 1e-12, 0.05);
+        return random_sign(index, seed) * kp_log_uniform(seed, index, 1e-12, 0.05);
     case KP_FILL_NEGATIVE:
         return -kp_log_uniform(seed, index, 1, 1000);
     case KP_FILL_POSITIVE:
         return kp_log_uniform(seed, index, 1, 1000);
     case KP_FILL_HUGE:
-        return sign * kp_log_uniform(seed, index, 1000, (double)FLT_MAX);
+        return random_sign(index, seed) * kp_log_uniform(seed, index, 1000, (double)FLT_MAX);
     case KP_FILL_BITS:
         return (double)kp_float_from_bits((uint32_t)kp_random_bits(seed, index));
     case KP_FILL_SPECIAL:

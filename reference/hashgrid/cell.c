@@ -2,42 +2,64 @@
 
 #include "reference/hashgrid/draws.h"
 
-uint32_t kp_true_hash(kp_hashgrid_hash hash, int32_t dims, const uint32_t *vertex)
+/* Takes in a vertex's coordinate along axis d. */
+static uint64_t mix(kp_hashgrid_hash hash, int32_t dims, uint64_t mixed, int32_t d,
+                    uint32_t coordinate)
 {
     static const uint32_t primes[7] = {KP_HASH_PRIMES};
-    uint32_t mixed = 0;
-    uint64_t steps = 0;
-    for (int32_t d = 0; d < dims; d++) {
-        if (hash == KP_HASH_RNG)
-            steps ^= (uint64_t)vertex[d] << d * (64 / dims);
-        else if (hash == KP_HASH_BASE_CONVERT)
-            mixed = (mixed + vertex[d]) * KP_HASH_BASE;
-        else if (hash == KP_HASH_COHERENT_PRIME && d == 0)
-            mixed = vertex[d];
-        else
-            mixed ^= vertex[d] * primes[hash == KP_HASH_REVERSED_PRIME ? 6 - d : d];
-    }
-    return hash == KP_HASH_RNG ? kp_true_pcg32(KP_HASH_SEED, steps) : mixed;
+    if (hash == KP_HASH_RNG)
+        return mixed ^ (uint64_t)coordinate << d * (64 / dims);
+    if (hash == KP_HASH_BASE_CONVERT)
+        return (mixed + coordinate) * KP_HASH_BASE;
+    if (hash == KP_HASH_COHERENT_PRIME && d == 0)
+        return coordinate;
+    return mixed ^ (uint64_t)coordinate * primes[hash == KP_HASH_REVERSED_PRIME ? 6 - d : d];
 }
 
-uint32_t kp_true_entry(const kp_hashgrid_args *args, const kp_hashgrid_level *level,
-                       const uint32_t *vertex)
+/* Corners that differ only along later axes share the work of the earlier ones. */
+void kp_true_hashes(kp_hashgrid_hash hash, int32_t dims, const uint32_t *origin, uint32_t *hashes)
+{
+    uint64_t mixed[KP_MOST_CORNERS];
+    mixed[0] = 0;
+    for (int32_t d = 0; d < dims; d++)
+        for (int k = 0; k < 1 << d; k++) {
+            mixed[k | 1 << d] = mix(hash, dims, mixed[k], d, origin[d] + 1);
+            mixed[k] = mix(hash, dims, mixed[k], d, origin[d]);
+        }
+    for (int k = 0; k < 1 << dims; k++)
+        hashes[k] =
+            hash == KP_HASH_RNG ? kp_true_pcg32(KP_HASH_SEED, mixed[k]) : (uint32_t)mixed[k];
+}
+
+/* Axes whose stride is past the level's size do not count. */
+static void dense_indices(const kp_hashgrid_level *level, int32_t dims, const uint32_t *origin,
+                          uint32_t *indices)
+{
+    uint32_t stride = 1;
+    indices[0] = 0;
+    for (int32_t d = 0; d < dims; d++) {
+        for (int k = 0; k < 1 << d; k++) {
+            indices[k] += origin[d] * stride;
+            indices[k | 1 << d] = indices[k] + stride;
+        }
+        stride *= level->resolution;
+        stride = stride > level->size ? 0 : stride;
+    }
+}
+
+void kp_true_entries(const kp_hashgrid_args *args, const kp_hashgrid_level *level,
+                     const uint32_t *origin, uint32_t *entries)
 {
     double vertices = 1;
     for (int32_t d = 0; d < args->dims; d++)
         vertices *= level->resolution;
     if (args->grid == KP_GRID_HASH && vertices > level->size)
-        return kp_true_hash(args->hash, args->dims, vertex) % level->size;
-
-    uint32_t index = 0;
-    uint32_t stride = 1;
-    for (int32_t d = 0; d < args->dims; d++) {
-        index += vertex[d] * stride;
-        stride *= level->resolution;
-        if (stride > level->size)
-            break;
-    }
-    return index % level->size;
+        kp_true_hashes(args->hash, args->dims, origin, entries);
+    else
+        dense_indices(level, args->dims, origin, entries);
+    const uint32_t size = level->size;
+    for (int k = 0; k < 1 << args->dims; k++)
+        entries[k] = size & (size - 1) ? entries[k] % size : entries[k] & (size - 1);
 }
 
 void kp_true_locate(kp_true_cell *cell, const kp_hashgrid_args *args, int32_t level, float scale,
@@ -49,23 +71,17 @@ void kp_true_locate(kp_true_cell *cell, const kp_hashgrid_args *args, int32_t le
     cell->corners = args->interpolation == KP_INTERPOLATE_NEAREST ? 1 : 1 << args->dims;
     cell->finite = true;
     cell->weighed = false;
+    uint32_t origin[KP_HASHGRID_MAX_DIMS];
     for (int32_t d = 0; d < args->dims; d++) {
         /* The contract rounds here, so that the cell is known exactly on every level. */
         const double p = (double)fmaf(scale, args->positions[point * args->dims + d], 0.5F);
         const double whole = floor(p);
         const double held = whole < INT32_MIN ? INT32_MIN : whole > INT32_MAX ? INT32_MAX : whole;
-        cell->origin[d] = isnan(p) ? 0 : (uint32_t)(int32_t)held;
+        origin[d] = isnan(p) ? 0 : (uint32_t)(int32_t)held;
         cell->fraction[d] = p - whole;
         cell->finite = cell->finite && isfinite(p);
     }
-}
-
-uint32_t kp_true_corner_entry(const kp_true_cell *cell, int corner)
-{
-    uint32_t vertex[KP_HASHGRID_MAX_DIMS];
-    for (int32_t d = 0; d < cell->args->dims; d++)
-        vertex[d] = cell->origin[d] + (uint32_t)(corner >> d & 1);
-    return kp_true_entry(cell->args, cell->level, vertex);
+    kp_true_entries(args, cell->level, origin, cell->entries);
 }
 
 /* The far side of an axis has the factor u(t), and the near side 1 - u(t). */

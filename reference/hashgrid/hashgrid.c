@@ -43,7 +43,7 @@ static kp_truth feature_of(kp_true_cell *cell, int32_t level, int64_t point, int
     const args_t *args = cell->args;
     kp_sum sum = kp_sum_start();
     for (int k = 0; k < cell->corners; k++) {
-        const int64_t entry = cell->level->offset + kp_true_corner_entry(cell, k);
+        const int64_t entry = cell->level->offset + cell->entries[k];
         const double value = kp_read(args->table, args->dtype, entry * args->features + feature);
         const kp_truth weight = kp_true_weight(cell, k, KP_NO_AXIS, direction(args, point));
         kp_sum_add(&sum, kp_mul(weight, kp_exact(value)));
@@ -58,7 +58,7 @@ static kp_truth slope_of(kp_true_cell *cell, int32_t level, int64_t point, int32
     KP_READ_GRADIENT(args, point, level, gradient);
     kp_sum sum = kp_sum_start();
     for (int k = 0; k < cell->corners; k++) {
-        const int64_t entry = cell->level->offset + kp_true_corner_entry(cell, k);
+        const int64_t entry = cell->level->offset + cell->entries[k];
         const kp_truth dot =
             kp_entry_dot(args->table, args->dtype, args->features, entry, gradient);
         kp_sum_add(&sum, kp_mul(kp_true_weight(cell, k, axis, direction(args, point)), dot));
@@ -92,12 +92,12 @@ static void scatter_point(kp_scatter *scatter, int64_t point)
     const args_t *args = scatter->args;
     kp_true_cell cell;
     kp_true_locate(&cell, args, scatter->level, args->level[scatter->level].scale, point);
-    double gradient[KP_ENCODING_MAX_FEATURES];
-    KP_READ_GRADIENT(args, point, scatter->level, gradient);
     for (int k = 0; k < cell.corners; k++) {
-        const uint32_t entry = kp_true_corner_entry(&cell, k);
+        const uint32_t entry = cell.entries[k];
         if (!kp_scatter_wants(scatter, entry))
             continue;
+        double gradient[KP_ENCODING_MAX_FEATURES];
+        KP_READ_GRADIENT(args, point, scatter->level, gradient);
         const kp_truth weight = kp_true_weight(&cell, k, KP_NO_AXIS, direction(args, point));
         kp_scatter_add(scatter, entry, cell.finite ? weight : kp_open(), gradient);
     }

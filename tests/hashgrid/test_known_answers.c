@@ -41,9 +41,11 @@ TEST(every_hash_agrees)
     cJSON_ArrayForEach (answer, member(answers, "hash")) {
         uint32_t vertex[KP_HASHGRID_MAX_DIMS];
         const int32_t dims = read_vertex(answer, vertex);
-        for (size_t h = 0; h < KP_COUNT(hashes); h++)
-            assert_int_equal(kp_true_hash((kp_hashgrid_hash)h, dims, vertex),
-                             member(answer, hashes[h])->valuedouble);
+        for (size_t h = 0; h < KP_COUNT(hashes); h++) {
+            uint32_t corners[KP_MOST_CORNERS];
+            kp_true_hashes((kp_hashgrid_hash)h, dims, vertex, corners);
+            assert_int_equal(corners[0], member(answer, hashes[h])->valuedouble);
+        }
     }
 }
 
@@ -63,9 +65,11 @@ TEST(every_entry_agrees)
                                          .size = (uint32_t)member(answer, "size")->valuedouble};
         const cJSON *newer = kp_json_get(answer, "index_after_upstream_pr501");
         const cJSON *entries = newer && args.grid == KP_GRID_HASH ? newer : member(answer, "index");
-        for (args.hash = 0; args.hash < KP_COUNT(hashes); args.hash++)
-            assert_int_equal(kp_true_entry(&args, &level, vertex),
-                             member(entries, hashes[args.hash])->valuedouble);
+        for (args.hash = 0; args.hash < KP_COUNT(hashes); args.hash++) {
+            uint32_t corners[KP_MOST_CORNERS];
+            kp_true_entries(&args, &level, vertex, corners);
+            assert_int_equal(corners[0], member(entries, hashes[args.hash])->valuedouble);
+        }
     }
 }
 
