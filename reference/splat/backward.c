@@ -6,44 +6,42 @@
 typedef enum { SX, SY, RHO, X, Y } parameter;
 
 /* The derivative of the weight's logarithm. */
-static double slope(const kp_splat_gaussian *g, parameter by, double u, double v)
+static inline double slope(const kp_splat_gaussian *g, parameter by, double u, double v)
 {
-    const double spread = 1 - g->rho * g->rho;
-    const double along_x = (u - g->rho * v) / spread;
-    const double along_y = (v - g->rho * u) / spread;
+    const double along_x = (u - g->rho * v) * g->per_spread;
+    const double along_y = (v - g->rho * u) * g->per_spread;
     switch (by) {
     case SX:
-        return u * along_x / g->sx;
+        return u * along_x * g->per_sx;
     case SY:
-        return v * along_y / g->sy;
+        return v * along_y * g->per_sy;
     case RHO:
-        return (u * v - g->rho * (u * along_x + v * along_y)) / spread;
+        return (u * v - g->rho * (u * along_x + v * along_y)) * g->per_spread;
     case X:
-        return along_x / g->sx;
+        return along_x * g->per_sx;
     default:
-        return along_y / g->sy;
+        return along_y * g->per_sy;
     }
 }
 
 /* The magnitudes of the slope's parts, for u and v that are not negative. A sigma's are those of
  * the completed square, which include the expanded form's. */
-static double slope_size(const kp_splat_gaussian *g, parameter by, double u, double v)
+static inline double slope_size(const kp_splat_gaussian *g, parameter by, double u, double v)
 {
     const double rho = fabs(g->rho);
-    const double spread = 1 - rho * rho;
     const double along_x = u + rho * v;
     const double along_y = v + rho * u;
     switch (by) {
     case SX:
-        return along_x * along_x / spread / g->sx;
+        return along_x * along_x * g->per_spread * g->per_sx;
     case SY:
-        return along_y * along_y / spread / g->sy;
+        return along_y * along_y * g->per_spread * g->per_sy;
     case RHO:
-        return (u * v + rho * (u * along_x + v * along_y) / spread) / spread;
+        return (u * v + rho * (u * along_x + v * along_y) * g->per_spread) * g->per_spread;
     case X:
-        return along_x / spread / g->sx;
+        return along_x * g->per_spread * g->per_sx;
     default:
-        return along_y / spread / g->sy;
+        return along_y * g->per_spread * g->per_sy;
     }
 }
 
@@ -71,7 +69,7 @@ static void add_slope_terms(const kp_splat_args *args, const kp_splat_gaussian *
         pull_size += fabs(term);
     }
     /* A unit each for the pull and the slope, and 1 - rho^2, rounded once, up to twice over. */
-    const double rounding = KP_SPLAT_UNIT * (2 + 2 * kp_splat_cancellation(g->rho));
+    const double rounding = KP_SPLAT_UNIT * (2 + 2 * g->cancellation);
     const double u = fabs(pair->u);
     const double v = fabs(pair->v);
     for (int i = 0; i < count; i++) {

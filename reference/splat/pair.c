@@ -24,15 +24,10 @@ static double position_of(int64_t pixel, int64_t size)
  * roundings of 8 pixels, or of the whole image where that is less. */
 static double offset_error(double distance, int64_t size)
 {
-    return KP_SPLAT_UNIT * (0.5 + fmin(4 * pitch_of(size), 1) + distance);
+    return KP_SPLAT_UNIT * (0.5 + (size > 9 ? 4 * pitch_of(size) : 1) + distance);
 }
 
-double kp_splat_cancellation(double rho)
-{
-    return rho * rho / (1 - rho * rho) / KP_SPLAT_K;
-}
-
-static offset offset_to(int64_t pixel, int64_t size, double centre, double dmax)
+static inline offset offset_to(int64_t pixel, int64_t size, double centre, double dmax)
 {
     const double value = position_of(pixel, size) - centre;
     const double error = offset_error(fabs(value), size);
@@ -43,10 +38,10 @@ static offset offset_to(int64_t pixel, int64_t size, double centre, double dmax)
 
 /* The sigmas past which the weight underflows even if the quadratic form cancels as badly as
  * exponent_error allows. Very near |rho| = 1 there is no such distance. */
-static double underflow_sigmas(double rho)
+static double underflow_sigmas(const kp_splat_gaussian *g)
 {
-    const double terms = (1 + fabs(rho)) / (1 - fabs(rho));
-    const double kept = 1 - KP_SPLAT_UNIT * (terms + kp_splat_cancellation(rho));
+    const double terms = (1 + fabs(g->rho)) / (1 - fabs(g->rho));
+    const double kept = 1 - KP_SPLAT_UNIT * (terms + g->cancellation);
     return kept > 0 ? sqrt(2 * UNDERFLOW_EXPONENT / kept) : HUGE_VAL;
 }
 
@@ -62,37 +57,52 @@ static kp_splat_span span_of(double centre, double distance, double dmax, int64_
 
 kp_splat_gaussian kp_splat_gaussian_at(const kp_splat_args *args, int64_t index)
 {
+    const double sx = (double)args->sigmas[3 * index];
+    const double sy = (double)args->sigmas[3 * index + 1];
+    const double rho = (double)args->sigmas[3 * index + 2];
     kp_splat_gaussian g = {
         .columns = {0, -1},
         .rows = {0, -1},
-        .sx = (double)args->sigmas[3 * index],
-        .sy = (double)args->sigmas[3 * index + 1],
-        .rho = (double)args->sigmas[3 * index + 2],
         .x = (double)args->coords[2 * index],
         .y = (double)args->coords[2 * index + 1],
+        .rho = rho,
+        .per_sx = 1 / sx,
+        .per_sy = 1 / sy,
+        .per_spread = 1 / (1 - rho * rho),
+        .cancellation = rho * rho / (1 - rho * rho) / KP_SPLAT_K,
         .index = index,
     };
-    const bool finite = isfinite(g.sx) && isfinite(g.sy) && isfinite(g.x) && isfinite(g.y);
-    if (finite && g.sx > 0 && g.sy > 0 && fabs(g.rho) < 1) {
-        const double sigmas = underflow_sigmas(g.rho);
-        g.columns = span_of(g.x, sigmas * g.sx, (double)args->dmax, args->width);
-        g.rows = span_of(g.y, sigmas * g.sy, (double)args->dmax, args->height);
+    const bool finite = isfinite(sx) && isfinite(sy) && isfinite(g.x) && isfinite(g.y);
+    if (finite && sx > 0 && sy > 0 && fabs(rho) < 1) {
+        const double sigmas = underflow_sigmas(&g);
+        g.columns = span_of(g.x, sigmas * sx, (double)args->dmax, args->width);
+        g.rows = span_of(g.y, sigmas * sy, (double)args->dmax, args->height);
     }
     return g;
 }
 
 /* How far rounding may move the exponent. */
-static double exponent_error(const kp_splat_pair *p, double rho, double exponent)
+static double exponent_error(const kp_splat_pair *p, const kp_splat_gaussian *g, double exponent)
 {
-    const double spread = 1 - rho * rho;
-    const double by_u = fabs(p->u - rho * p->v) / spread;
-    const double by_v = fabs(p->v - rho * p->u) / spread;
+    const double rho = g->rho;
+    const double by_u = fabs(p->u - rho * p->v) * g->per_spread;
+    const double by_v = fabs(p->v - rho * p->u) * g->per_spread;
     /* A kernel that completes the square rounds an offset apart in each of its two uses. */
     const double slope =
         (by_u + fabs(rho) * by_v) * p->u_error + (by_v + fabs(rho) * by_u) * p->v_error;
-    const double bend = (p->u_error + p->v_error) * (p->u_error + p->v_error) / (2 * spread);
-    const double terms = (p->u * p->u + 2 * fabs(rho * p->u * p->v) + p->v * p->v) / (2 * spread);
-    return slope + bend + KP_SPLAT_UNIT * (terms + exponent * kp_splat_cancellation(rho));
+    const double bend = (p->u_error + p->v_error) * (p->u_error + p->v_error) * g->per_spread / 2;
+    const double terms =
+        (p->u * p->u + 2 * fabs(rho * p->u * p->v) + p->v * p->v) * g->per_spread / 2;
+    return slope + bend + KP_SPLAT_UNIT * (terms + exponent * g->cancellation);
+}
+
+/* exp(error - exponent) - exp(-exponent), which is not linearised: at a sigma near a position's
+ * rounding, the error is the whole weight. */
+static double weight_error(double weight, double exponent, double error)
+{
+    if (error < 0x1p-10 && error < exponent)
+        return weight * error * (1 + error / 2 * (1 + error / 3));
+    return exp(fmin(error - exponent, 0)) * -expm1(-error);
 }
 
 bool kp_splat_pair_at(const kp_splat_args *args, const kp_splat_gaussian *gaussian, int64_t row,
@@ -103,37 +113,22 @@ bool kp_splat_pair_at(const kp_splat_args *args, const kp_splat_gaussian *gaussi
     if (!(dx.inside || dx.on_edge) || !(dy.inside || dy.on_edge))
         return false;
 
-    const double u = dx.value / gaussian->sx;
-    const double v = dy.value / gaussian->sy;
-    const double rho = gaussian->rho;
-    *pair = (kp_splat_pair){
-        .u = u, .v = v, .u_error = dx.error / gaussian->sx, .v_error = dy.error / gaussian->sy};
-    const double exponent = (u * u - 2 * rho * u * v + v * v) / (2 * (1 - rho * rho));
-    const double error = exponent_error(pair, rho, exponent);
+    const double u = dx.value * gaussian->per_sx;
+    const double v = dy.value * gaussian->per_sy;
+    *pair = (kp_splat_pair){.u = u,
+                            .v = v,
+                            .u_error = dx.error * gaussian->per_sx,
+                            .v_error = dy.error * gaussian->per_sy};
+    const double exponent = (u * u - 2 * gaussian->rho * u * v + v * v) * gaussian->per_spread / 2;
+    const double error = exponent_error(pair, gaussian, exponent);
     if (exponent - error > UNDERFLOW_EXPONENT)
         return false;
 
-    /* Not linearised: at a sigma near a position's rounding, the error is the whole weight. */
     pair->weight = exp(-exponent);
-    pair->weight_error = exp(fmin(error - exponent, 0)) * -expm1(-error);
+    pair->weight_error = weight_error(pair->weight, exponent, error);
     pair->inside = dx.inside && dy.inside;
     pair->optional = dx.on_edge || dy.on_edge || pair->weight - pair->weight_error < KP_SPLAT_FAINT;
     return true;
-}
-
-void kp_splat_add_term(kp_sum *sum, const kp_splat_pair *pair, kp_splat_factor factor)
-{
-    const double value = pair->inside ? pair->weight * factor.value : 0;
-    const double size = pair->weight * factor.size;
-    const double error =
-        pair->weight_error * (factor.size + factor.error) + pair->weight * factor.error;
-    if (pair->optional) {
-        /* It is allowed in full, so it does not count among the terms that make a sum drift. */
-        sum->value += (long double)value;
-        sum->slack += size + error;
-    } else {
-        kp_sum_add(sum, kp_bounded(value, error / KP_SPLAT_UNIT, 0));
-    }
 }
 
 double kp_splat_mean_reach(const kp_splat_args *args)
