@@ -1,6 +1,7 @@
 #include "harness/run/plan.h"
 
 #include "harness/audit/sweep.h"
+#include "harness/check/buffers.h"
 #include "harness/run/expand.h"
 #include "harness/run/many_rows.h"
 #include "harness/support/digest.h"
@@ -164,8 +165,8 @@ static bool plan_case(planner *p, size_t c, bool many_rows, kp_error *error)
             continue;
         if (many_rows) {
             add_many_rows(p, &job, i);
-        } else if (kp_infer_values(op, &p->sources, NULL, fixed, p->settings->seed, &job.values,
-                                   &misfit)) {
+        } else if (kp_fit_values(op, &p->sources, NULL, fixed, p->settings->seed, &job.values,
+                                 &misfit)) {
             add_job(p, &job);
             add_sweep(p, &job);
         } else if (!p->misfit.code) {
@@ -173,6 +174,24 @@ static bool plan_case(planner *p, size_t c, bool many_rows, kp_error *error)
         }
     }
     kp_axes_free(&axes);
+    return ok;
+}
+
+/* The worker would refuse the same cases, but only after the files had been read for their digests.
+ * A GPU's room is left to it, as this process opens none. */
+static bool check_room(const planner *p, kp_error *error)
+{
+    const kp_backend_type *type = kp_backend_type_of(p->settings->backend);
+    bool absent = false;
+    const kp_backend *backend = type->on_gpu ? NULL : type->open(0, NULL, &absent, error);
+    bool ok = type->on_gpu || backend;
+    for (size_t i = p->first_job; ok && i < p->plan->count; i++) {
+        kp_instance instance;
+        ok = kp_instance_shape(&instance, p->op, &p->plan->jobs[i].values, &p->sources,
+                               p->settings->seed, error) &&
+             (!backend || kp_buffers_fits(backend, &instance, 0, error));
+        kp_instance_free(&instance);
+    }
     return ok;
 }
 
@@ -199,11 +218,29 @@ static bool plan_op(planner *p, kp_error *error)
     if (ok && p->settings->mode == KP_CHECK && smoke < op->case_count &&
         kp_matches(&p->selection->cases, KP_MANY_ROWS))
         ok = plan_case(p, smoke, true, error);
-    if (ok && p->plan->count > p->first_job && p->names->inputs.count) {
-        kp_sources_note_conversions(&p->sources, op, &p->plan->jobs[p->first_job].values);
-        kp_json_set(p->plan->inputs, op->about.name, kp_sources_json(&p->sources, op));
-    }
+    if (ok && p->names->inputs.count)
+        ok = check_room(p, error);
     kp_sources_close(&p->sources);
+    return ok;
+}
+
+/* This reads the files whole, so it comes after every operation has been planned. */
+static bool describe_inputs(kp_plan *plan, const kp_catalog *catalog, const kp_strings *files,
+                            kp_error *error)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && files->count && i < plan->count; i++) {
+        const kp_op *op = &catalog->ops[plan->jobs[i].op];
+        if (kp_json_get(plan->inputs, op->about.name))
+            continue;
+        kp_sources sources;
+        ok = kp_sources_open(&sources, op, files, error);
+        if (ok) {
+            kp_sources_note_conversions(&sources, op, &plan->jobs[i].values);
+            kp_json_set(plan->inputs, op->about.name, kp_sources_json(&sources, op));
+        }
+        kp_sources_close(&sources);
+    }
     return ok;
 }
 
@@ -269,7 +306,7 @@ bool kp_plan_make(kp_plan *plan, const kp_catalog *catalog, const kp_selection *
         plan->digest = digest_jobs(plan, catalog);
         keep_shard(plan, selection);
     }
-    return ok;
+    return ok && describe_inputs(plan, catalog, &names->inputs, error);
 }
 
 void kp_plan_free(kp_plan *plan)

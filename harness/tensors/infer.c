@@ -1,5 +1,6 @@
 #include "harness/tensors/infer.h"
 
+#include "harness/support/buffer.h"
 #include "harness/support/memory.h"
 #include "harness/tensors/instance.h"
 
@@ -18,8 +19,10 @@ typedef struct {
     /* A size that only this flat file depends on, and that follows from its length; or none. */
     size_t flat_size, flat_file;
     bool has_flat_size;
-    /* The try in which most files fitted, and the first that did not; or why it was refused. */
+    /* The nearest of the tries in which most files fitted, and the first file that did not; or why
+     * it was refused. */
     size_t best_score, misfit;
+    double best_distance;
     kp_shape misfit_wanted;
     bool fitted[MAX_FILES];
     kp_error refusal;
@@ -66,6 +69,16 @@ static const char *shapes_under(const search *s, const kp_values *values, kp_sha
     return refusal;
 }
 
+/* Axis by axis from the last, and then by the product of those that are left. */
+static double distance_between(kp_shape file, kp_shape wanted)
+{
+    double sum = wanted.rank ? 0 : HUGE_VAL;
+    while (file.rank > 1 && wanted.rank > 1)
+        sum +=
+            fabs(log1p((double)file.dims[--file.rank]) - log1p((double)wanted.dims[--wanted.rank]));
+    return sum + fabs(log1p(kp_shape_count(&file)) - log1p(kp_shape_count(&wanted)));
+}
+
 static bool all_fit(search *s, const kp_values *values)
 {
     kp_shape shapes[MAX_FILES];
@@ -73,15 +86,18 @@ static bool all_fit(search *s, const kp_values *values)
     bool fitted[MAX_FILES] = {false};
     size_t fits = 0;
     size_t misfit = 0;
+    double distance = 0;
     for (size_t i = s->file_count; i-- > 0;) {
         fitted[i] = kp_shape_fits(&s->files[i]->header.shape, &shapes[i]);
         fits += fitted[i];
         misfit = fitted[i] ? misfit : i;
+        distance += fitted[i] ? 0 : distance_between(s->files[i]->header.shape, shapes[i]);
     }
     s->first_refusal = s->first_refusal ? s->first_refusal : refusal;
     const size_t score = refusal ? 1 : 2 + fits;
-    if (score > s->best_score) {
+    if (score > s->best_score || (score == s->best_score && distance < s->best_distance)) {
         s->best_score = score;
+        s->best_distance = distance;
         s->misfit = misfit;
         s->misfit_wanted = shapes[misfit];
         memcpy(s->fitted, fitted, sizeof fitted);
@@ -149,7 +165,7 @@ static bool fit_sizes(search *s, kp_values *values, size_t depth)
     return false;
 }
 
-static bool refuse(const search *s, kp_error *error)
+static bool refuse(const search *s, const char *of_other_sizes, kp_error *error)
 {
     if (s->refusal.code)
         return kp_fail(error, s->refusal.code, "%s", s->refusal.message);
@@ -161,15 +177,18 @@ static bool refuse(const search *s, kp_error *error)
             kp_set_error(error, error->code, "%s%s %s", error->message, lead, s->files[i]->path);
             lead = " and";
         }
-    if (s->first_refusal)
+    if (of_other_sizes)
         kp_set_error(error, error->code, "%s; other sizes are refused, as %s", error->message,
-                     s->first_refusal);
+                     of_other_sizes);
     return false;
 }
 
 static bool fit_one_option(search *s, const bool *fixed, kp_values *values, kp_error *error)
 {
     const char *unfitted = s->files[s->misfit]->path;
+    /* Later refusals are of options that neither the user nor a file has asked for. */
+    const char *of_other_sizes = s->first_refusal;
+    const kp_error of_every_size = s->refusal;
     kp_values found = *values;
     const kp_param *changed = NULL;
     for (size_t p = 0; p < s->op->param_count; p++) {
@@ -182,6 +201,8 @@ static bool fit_one_option(search *s, const bool *fixed, kp_values *values, kp_e
             tried.of[p] = (double)option;
             if (!fit_sizes(s, &tried, 0))
                 continue;
+            if (changed && of_every_size.code)
+                return kp_fail(error, of_every_size.code, "%s", of_every_size.message);
             if (changed)
                 return kp_fail(error, KP_EXIT_USAGE,
                                "the shape of %s leaves %s open: give it with --set", unfitted,
@@ -191,7 +212,7 @@ static bool fit_one_option(search *s, const bool *fixed, kp_values *values, kp_e
         }
     }
     *values = found;
-    return changed || refuse(s, error);
+    return changed || refuse(s, of_other_sizes, error);
 }
 
 /* Sorts the free sizes. Returns a second one that only flat files depend on, or null. */
@@ -236,9 +257,9 @@ static void reset_generators(const kp_op *op, const kp_sources *inputs, const bo
     }
 }
 
-bool kp_infer_values(const kp_op *op, const kp_sources *inputs, const kp_sources *outputs,
-                     const bool fixed[KP_MAX_PARAMS], uint64_t seed, kp_values *values,
-                     kp_error *error)
+bool kp_fit_values(const kp_op *op, const kp_sources *inputs, const kp_sources *outputs,
+                   const bool fixed[KP_MAX_PARAMS], uint64_t seed, kp_values *values,
+                   kp_error *error)
 {
     search s = {.op = op};
     bool given = false;
@@ -266,6 +287,41 @@ bool kp_infer_values(const kp_op *op, const kp_sources *inputs, const kp_sources
     return fit_one_option(&s, fixed, values, error);
 }
 
+static bool host_has_room(const kp_op *op, const kp_sources *inputs, const kp_sources *outputs,
+                          uint64_t seed, const kp_values *values, kp_error *error)
+{
+    kp_instance instance;
+    const bool shaped = kp_instance_shape(&instance, op, values, inputs, seed, error);
+    double bytes = 0;
+    double least_output = HUGE_VAL;
+    for (size_t t = 0; shaped && t < op->tensor_count; t++) {
+        const kp_host_tensor *tensor = &instance.tensors[t];
+        const bool narrow =
+            kp_dtype_is_float(tensor->dtype) && kp_dtype_size(tensor->dtype) < sizeof(float);
+        if (tensor->read)
+            bytes += (double)tensor->bytes + (narrow ? sizeof(float) * (double)tensor->count : 0);
+        if (tensor->written && outputs && outputs->of[t].path)
+            bytes += (double)tensor->bytes;
+        if (tensor->written)
+            least_output = fmin(least_output, (double)tensor->bytes);
+    }
+    kp_instance_free(&instance);
+    bytes += !outputs && isfinite(least_output) ? least_output : 0;
+    return shaped && (bytes <= (double)kp_host_capacity() ||
+                      kp_fail(error, KP_EXIT_MACHINE,
+                              "%s at this size needs at least %s, and the host has room for %s",
+                              op->about.name, kp_bytes_text(bytes).text,
+                              kp_bytes_text((double)kp_host_capacity()).text));
+}
+
+bool kp_infer_values(const kp_op *op, const kp_sources *inputs, const kp_sources *outputs,
+                     const bool fixed[KP_MAX_PARAMS], uint64_t seed, kp_values *values,
+                     kp_error *error)
+{
+    return kp_fit_values(op, inputs, outputs, fixed, seed, values, error) &&
+           host_has_room(op, inputs, outputs, seed, values, error);
+}
+
 /* The type that a file can only have been saved from; or KP_F32, where it could be any. */
 static kp_dtype telling_type(const kp_op *op, size_t param, const kp_array *array)
 {
@@ -278,6 +334,15 @@ static kp_dtype telling_type(const kp_op *op, size_t param, const kp_array *arra
             return narrow[i];
     }
     return KP_F32;
+}
+
+static bool is_too_large(const kp_op *op, const kp_sources *inputs, const kp_sources *outputs,
+                         const bool *fixed, const kp_values *values)
+{
+    kp_values tried = *values;
+    kp_error refusal = {0};
+    kp_infer_values(op, inputs, outputs, fixed, 0, &tried, &refusal);
+    return refusal.code == KP_EXIT_MACHINE;
 }
 
 /* An output, or an input with a type of its own, keeps the others' type only if that holds its
@@ -309,8 +374,11 @@ void kp_infer_dtypes(const kp_op *op, const kp_sources *inputs, const kp_sources
             if (!param || op->tensors[t].dtype != KP_STORAGE || !source->is_array)
                 continue;
             const size_t p = (size_t)(param - op->params);
-            if (!fixed[p])
-                values->of[p] = type_of(op, p, source,
-                                        files[f] == outputs || param != kp_dtype_param(op), values);
+            if (fixed[p])
+                continue;
+            /* To see whether a file follows the others' type, all of it is read. */
+            const bool follows = (files[f] == outputs || param != kp_dtype_param(op)) &&
+                                 !is_too_large(op, inputs, outputs, fixed, values);
+            values->of[p] = type_of(op, p, source, follows, values);
         }
 }

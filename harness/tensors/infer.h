@@ -8,6 +8,12 @@
 
 /* Changes `values` so that every file fits, but for those that `fixed` marks. `outputs` holds
  * results computed elsewhere, and may be null. */
+bool kp_fit_values(const kp_op *op, const kp_sources *inputs, const kp_sources *outputs,
+                   const bool fixed[KP_MAX_PARAMS], uint64_t seed, kp_values *values,
+                   kp_error *error);
+
+/* The same, for a case whose outputs come to the host. Refuses it, with exit code 3, if there is no
+ * room for the inputs beside `outputs`; or, where that is null, beside any one output. */
 bool kp_infer_values(const kp_op *op, const kp_sources *inputs, const kp_sources *outputs,
                      const bool fixed[KP_MAX_PARAMS], uint64_t seed, kp_values *values,
                      kp_error *error);

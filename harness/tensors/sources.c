@@ -55,7 +55,7 @@ static bool describe(kp_source *source, const char *tensor, kp_error *error)
                 : kp_safetensors_describe(bytes, length, source->member, &source->header, error));
 }
 
-/* Before its digest is taken, which reads it all. Floats are held in four bytes at least. */
+/* Before any of it is read. Floats are held in four bytes at least. */
 static bool fits_host(const kp_array *array, kp_error *error)
 {
     const double bytes = kp_shape_count(&array->shape) * (array->kind == 'f' ? 4 : 1);

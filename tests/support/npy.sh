@@ -43,3 +43,15 @@ npz() {
 safetensors() {
     perl -e 'my ($header, $code, @values) = @ARGV; print pack("Q</a ($code)*", $header, @values)' -- "${@:2}" >"$1"
 }
+
+# zeros FILE TYPE SHAPE: a sparse .npy file.
+zeros() {
+    local extents=${3%,}
+    npy "$@" && truncate -s "+$((${extents//,/*} * ${2:2}))" "$1"
+}
+
+# too_large ARGUMENTS...: with 15 GiB, kernproof exits 3 for lack of room within a second of CPU time.
+too_large() {
+    (ulimit -v $((15 << 20)) -t 1 && exits 3 kernproof "$@")
+    has stderr "has room for"
+}
