@@ -57,20 +57,37 @@ static long double square(double value)
     return (long double)value * (long double)value;
 }
 
+/* Whether the contract takes any value, or any in a range about zero, so that none is the truth. */
+static bool is_open(const kp_truth *truth, bool right)
+{
+    return truth->slack == HUGE_VAL ||
+           (right && truth->slack > 0 && truth->value == 0 && truth->scale == 0);
+}
+
+static void measure_check(kp_tally *tally, const kp_tolerance *tolerance, const kp_truth *truth,
+                          double error)
+{
+    const double value_over_bound = fabs(truth->value) / kp_bound(tolerance, truth);
+    if (value_over_bound > tally->most_value_over_bound)
+        tally->most_value_over_bound = value_over_bound;
+    tally->significant = tally->significant || kp_is_significant(tolerance, truth->value);
+    const double avoidable = error - kp_ulp(tolerance->dtype, truth->value) / 2;
+    if (avoidable > 0)
+        tally->avoidable_squares += square(avoidable);
+}
+
 static void measure(kp_tally *tally, const kp_tolerance *tolerance, const kp_truth *truth,
                     double unrounded, double got, bool right)
 {
-    if (truth->slack == HUGE_VAL)
+    if (is_open(truth, right))
         return;
     if (isfinite(truth->value) && (isfinite(got) || !right)) {
-        tally->max_abs = fmax(tally->max_abs, isnan(got) ? HUGE_VAL : fabs(got - truth->value));
+        const double error = isnan(got) ? HUGE_VAL : fabs(got - truth->value);
+        tally->max_abs = error > tally->max_abs ? error : tally->max_abs;
         tally->error_squares += square(got - truth->value);
         tally->truth_squares += square(truth->value);
-        if (!tolerance->exact) {
-            tally->most_value_over_bound =
-                fmax(tally->most_value_over_bound, fabs(truth->value) / kp_bound(tolerance, truth));
-            tally->significant = tally->significant || kp_is_significant(tolerance, truth->value);
-        }
+        if (!tolerance->exact)
+            measure_check(tally, tolerance, truth, error);
     } else if (!right) {
         tally->error_squares = (long double)NAN;
     }
@@ -110,7 +127,7 @@ void kp_judge(kp_tally *tally, const kp_expected *expected, const void *got, int
             measure(tally, tolerance, &number, number.value, value, true);
         }
 
-        tally->worst = fmax(tally->worst, excess);
+        tally->worst = excess > tally->worst ? excess : tally->worst;
         if (is_among_worst(tally, excess))
             keep_miss(tally, &(kp_miss){expected->indices[i], excess, kp_bound(tolerance, truth),
                                         element_text(tolerance, value, bits),
@@ -144,6 +161,7 @@ void kp_tally_merge(kp_tally *tally, const kp_tally *later)
     tally->max_abs = fmax(tally->max_abs, later->max_abs);
     tally->error_squares += later->error_squares;
     tally->truth_squares += later->truth_squares;
+    tally->avoidable_squares += later->avoidable_squares;
     tally->total_error_squares += later->total_error_squares;
     tally->total_truth_squares += later->total_truth_squares;
     tally->most_value_over_bound = fmax(tally->most_value_over_bound, later->most_value_over_bound);
@@ -207,7 +225,6 @@ static double sharpness_of(const kp_tally *tally)
 static char *weakness_of(const kp_tally *tally, const char *name)
 {
     const double gross = 0.1;
-    const double error = ratio_of_norms(tally->error_squares, tally->truth_squares);
     if (sharpness_of(tally) >= 1)
         return kp_format("zeros would pass for all of %s", name);
     if (*tally->blind_spot.text)
@@ -215,8 +232,10 @@ static char *weakness_of(const kp_tally *tally, const char *name)
     if (sharpness_of(tally) >= gross)
         return kp_format("a gain of %.0f%% would pass in %s", floor(100 * sharpness_of(tally)),
                          name);
-    if (tally->significant && !tally->wrong && error >= gross)
-        return kp_format("%s passes with a relative error of %.2g", name, error);
+    if (tally->significant && !tally->wrong &&
+        ratio_of_norms(tally->avoidable_squares, tally->truth_squares) >= gross)
+        return kp_format("%s passes with a relative error of %.2g", name,
+                         ratio_of_norms(tally->error_squares, tally->truth_squares));
     return NULL;
 }
 

@@ -18,6 +18,7 @@ typedef struct {
     int64_t unwritten; /* wrong, and still poison */
     double worst, max_abs;
     long double error_squares, truth_squares;
+    long double avoidable_squares; /* of the errors, less what storing them may add */
     long double total_error_squares, total_truth_squares;
     /* The greatest |true| / bound: 1 over the least gain error that would fail. */
     double most_value_over_bound;
