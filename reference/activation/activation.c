@@ -28,7 +28,7 @@ static kp_truth value_at(kp_activation_fn fn, double x)
     case KP_ACTIVATION_LEAKY_RELU:
         return kp_rounded(x < 0 ? KP_LEAKY_SLOPE * x : x);
     case KP_ACTIVATION_EXP:
-        return kp_relative_at(exp(x), x, exp(x));
+        return kp_exp_truth(x);
     case KP_ACTIVATION_SIGMOID:
         return kp_logistic_truth(x);
     case KP_ACTIVATION_SQUAREPLUS:
@@ -45,6 +45,13 @@ static kp_truth value_at(kp_activation_fn fn, double x)
     }
 }
 
+/* Times `factor`. tanh's slope at x is 4 times the sigmoid's at 2 x. */
+static kp_truth sigmoid_slope(double x, double factor)
+{
+    const double slope = factor * kp_logistic_slope(x);
+    return kp_relative_at(slope, x, slope * tanh(x / 2));
+}
+
 /* At the corner, and at NaN, both ReLUs take the slope on the left. */
 static kp_truth slope_at(kp_activation_fn fn, double x)
 {
@@ -57,13 +64,13 @@ static kp_truth slope_at(kp_activation_fn fn, double x)
     case KP_ACTIVATION_EXP:
         return value_at(fn, x);
     case KP_ACTIVATION_SIGMOID:
-        return kp_relative_at(kp_logistic_slope(x), x, kp_logistic_slope(x) * tanh(x / 2));
+        return sigmoid_slope(x, 1);
     case KP_ACTIVATION_SQUAREPLUS:
         return kp_rounded(squareplus_slope(squareplus(z)));
     case KP_ACTIVATION_SOFTPLUS:
         return kp_logistic_truth(z);
     case KP_ACTIVATION_TANH:
-        return kp_relative_at(pow(cosh(x), -2), x, 2 * pow(cosh(x), -2) * tanh(x));
+        return sigmoid_slope(2 * x, 4);
     case KP_ACTIVATION_SINE:
         return kp_rounded(cos(x));
     default:

@@ -17,6 +17,12 @@ static inline kp_truth kp_relative_at(double value, double a, double slope)
     return kp_bounded(value, fabs(value) + sensitivity * 4 / KP_RELATIVE_K, 0);
 }
 
+static inline kp_truth kp_exp_truth(double x)
+{
+    const double power = exp(x);
+    return kp_relative_at(power, x, power);
+}
+
 static inline double kp_logistic(double x)
 {
     return 1 / (1 + exp(-x));
@@ -24,7 +30,8 @@ static inline double kp_logistic(double x)
 
 static inline double kp_logistic_slope(double x)
 {
-    return kp_logistic(x) * kp_logistic(-x);
+    const double small = exp(-fabs(x));
+    return small / ((1 + small) * (1 + small));
 }
 
 static inline kp_truth kp_logistic_truth(double x)

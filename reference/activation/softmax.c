@@ -11,16 +11,17 @@ typedef struct {
 
 static kp_truth power(const kp_softmax_args *args, int64_t index, double greatest)
 {
-    const double below = kp_read(args->x, args->dtype, index) - greatest;
-    return kp_relative_at(exp(below), below, exp(below));
+    return kp_exp_truth(kp_read(args->x, args->dtype, index) - greatest);
 }
 
 static row_sum sum_row(const kp_softmax_args *args, int64_t row)
 {
     const int64_t first = row * args->width;
     double greatest = -HUGE_VAL;
-    for (int64_t i = first; i < first + args->width; i++)
-        greatest = fmax(greatest, kp_read(args->x, args->dtype, i));
+    for (int64_t i = first; i < first + args->width; i++) {
+        const double x = kp_read(args->x, args->dtype, i);
+        greatest = x > greatest ? x : greatest;
+    }
     kp_sum sum = kp_sum_start();
     for (int64_t i = first; i < first + args->width; i++)
         kp_sum_add(&sum, power(args, i, greatest));
