@@ -149,29 +149,40 @@ static inline kp_truth kp_exp(kp_truth a)
  * forwards or backwards, and of an even share of them. docs/judging.md gives the whole rule. */
 enum {
     KP_SUM_SHORT = 32, /* the first terms are allowed their worst case, and cost nothing to add */
+    KP_SUM_MARK = 256, /* the least number of terms between two marks */
     KP_SUM_BINADES = 16,
     KP_SUM_PEAK_BINADE = 2, /* which of them holds the largest partial sum so far */
 };
 
-/* A sum of any length, which a kernel may add in any order. Start from kp_sum_start(), or zeroed.
- */
+/* For each binade, in units of the peak's. Marks are set as the terms grow by a quarter. */
 typedef struct {
-    long double value;
+    float error[KP_SUM_BINADES], low[KP_SUM_BINADES], high[KP_SUM_BINADES];
+    float marked[KP_SUM_BINADES]; /* the error at the last mark */
+    float uneven[KP_SUM_BINADES]; /* how far it may have been from proportional to the mass */
+} kp_sum_errors_;
+
+/* A sum of any length, which a kernel may add in any order. Start from kp_sum_start(), or zeroed.
+ * What a short sum uses comes first, to lie in two cache lines. */
+typedef struct {
+    double value, residue; /* the second is what the first has lost to rounding */
     double scale, drift, slack;
     double terms, peak;
-    double mass, largest; /* the sum and the greatest of the terms' magnitudes */
-    double products;      /* terms that look like the product of two 16-bit numbers */
-    uint64_t values;      /* a bit for the hash of each term that has over 8 significant bits */
-    double binade;        /* the power of two at or under `peak`, and the unit of what follows */
-    float error[KP_SUM_BINADES], low[KP_SUM_BINADES], high[KP_SUM_BINADES];
+    double mass, largest;    /* the sum and the greatest of the terms' magnitudes */
     kp_narrow_error narrow;  /* the terms' own, added up */
     double squares;          /* of their narrow scales */
     double last[2], repeats; /* the last two terms; how many equalled one, less their opposites */
+    double products;         /* terms that look like the product of two 16-bit numbers */
+    uint64_t values;         /* a bit for the hash of each term */
+    double fineness; /* 1 over the least bit of any term; infinite if one has over 16 bits */
+    double binade;   /* the power of two at or under `peak` */
+    double next_mark, marked_mass;
+    kp_sum_errors_ in;
 } kp_sum;
 
 static inline kp_sum kp_sum_start(void)
 {
-    const kp_sum sum = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, {0}, {0}, {0}, {0, 0}, 0, {0, 0}, 0};
+    kp_sum sum;
+    memset(&sum, 0, sizeof sum);
     return sum;
 }
 
@@ -180,19 +191,53 @@ static inline void kp_sum_rise_(kp_sum *sum)
 {
     const int power = ilogb(sum->peak);
     const int rise = sum->binade > 0 ? power - ilogb(sum->binade) : KP_SUM_BINADES;
-    sum->binade = ldexp(1, power);
+    const double binade = ldexp(1, power);
+    const float shrink = (float)(sum->binade / binade);
+    const double mass = sum->mass / binade;
+    kp_sum_errors_ *in = &sum->in;
     for (int b = 0; b < KP_SUM_BINADES; b++) {
         if (b + rise < KP_SUM_BINADES) {
-            sum->error[b] = ldexpf(sum->error[b + rise], -rise);
-            sum->low[b] = ldexpf(sum->low[b + rise], -rise);
-            sum->high[b] = ldexpf(sum->high[b + rise], -rise);
+            in->error[b] = shrink * in->error[b + rise];
+            in->low[b] = shrink * in->low[b + rise];
+            in->high[b] = shrink * in->high[b + rise];
+            in->marked[b] = shrink * in->marked[b + rise];
+            in->uneven[b] = shrink * in->uneven[b + rise];
         } else {
-            const double half_ulps = ldexp(sum->terms, b - KP_SUM_PEAK_BINADE - 24);
-            sum->error[b] = 0;
-            sum->high[b] = (float)fmin(sum->mass / sum->binade, half_ulps);
-            sum->low[b] = -sum->high[b];
+            const double half_ulps = sum->terms * 0x1p-24 * (1 << b) / (1 << KP_SUM_PEAK_BINADE);
+            in->error[b] = in->marked[b] = in->uneven[b] = 0;
+            in->high[b] = (float)(mass < half_ulps ? mass : half_ulps);
+            in->low[b] = -in->high[b];
         }
     }
+    sum->binade = binade;
+}
+
+/* The line from the start through a binade's error moves as terms arrive. No earlier point of the
+ * line moves by more than the last mark's. */
+static inline float kp_sum_uneven_(const kp_sum *sum, int b)
+{
+    const float share = (float)(sum->marked_mass / sum->mass);
+    return sum->in.uneven[b] + fabsf(share * sum->in.error[b] - sum->in.marked[b]);
+}
+
+static inline void kp_sum_mark_(kp_sum *sum)
+{
+    for (int b = 0; b < KP_SUM_BINADES; b++) {
+        sum->in.uneven[b] = kp_sum_uneven_(sum, b);
+        sum->in.marked[b] = sum->in.error[b];
+    }
+    sum->marked_mass = sum->mass;
+    sum->next_mark = 1.25 * sum->terms + KP_SUM_MARK;
+}
+
+static inline double kp_least_bit_(double value)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    bits = bits << 12 ? bits & (bits - 1) : 0;
+    double rest;
+    memcpy(&rest, &bits, sizeof rest);
+    return fabs(value - rest);
 }
 
 static inline void kp_sum_follow_(kp_sum *sum, kp_truth term)
@@ -200,23 +245,29 @@ static inline void kp_sum_follow_(kp_sum *sum, kp_truth term)
     /* The middle of each binade. */
     static const float accumulators[KP_SUM_BINADES] = {
         0.375F, 0.75F, 1.5F, 3, 6, 12, 24, 48, 96, 192, 384, 768, 1536, 3072, 6144, 12288};
-    if (!isfinite(term.value) || !isfinite(sum->peak) || !(sum->peak > 0))
+    if (!isfinite(sum->value) || !isfinite(sum->peak) || !(sum->peak > 0))
         return;
     if (sum->peak >= 2 * sum->binade)
         kp_sum_rise_(sum);
+    if (sum->terms >= sum->next_mark)
+        kp_sum_mark_(sum);
     const float exact = (float)(term.value / sum->binade);
+    kp_sum_errors_ *in = &sum->in;
     for (int b = 0; b < KP_SUM_BINADES; b++) {
-        const float error = sum->error[b] + (((accumulators[b] + exact) - accumulators[b]) - exact);
-        sum->error[b] = error;
-        sum->low[b] = error < sum->low[b] ? error : sum->low[b];
-        sum->high[b] = error > sum->high[b] ? error : sum->high[b];
+        const float error = in->error[b] + (((accumulators[b] + exact) - accumulators[b]) - exact);
+        in->error[b] = error;
+        in->low[b] = error < in->low[b] ? error : in->low[b];
+        in->high[b] = error > in->high[b] ? error : in->high[b];
     }
     uint64_t bits;
     memcpy(&bits, &term.value, sizeof bits);
-    if (bits << 19 == 0)
-        return;
     sum->values |= (uint64_t)1 << ((bits ^ bits >> 32) * 0x9E3779B97F4A7C15ULL >> 58);
-    sum->products += term.scale > 0 && bits << 33 == 0; /* computed, and of at most 22 bits */
+    /* Computed, and of 9 to 22 bits. */
+    sum->products += bits << 33 == 0 && bits << 19 != 0 && term.scale > 0;
+    if (sum->values != UINT64_MAX) {
+        const double fineness = bits << 27 ? HUGE_VAL : 1 / kp_least_bit_(term.value);
+        sum->fineness = fineness > sum->fineness ? fineness : sum->fineness;
+    }
 }
 
 static inline void kp_sum_add_narrowed_(kp_sum *sum, kp_truth term)
@@ -238,20 +289,54 @@ static inline void kp_sum_add_narrowed_(kp_sum *sum, kp_truth term)
 static inline void kp_sum_add(kp_sum *sum, kp_truth term)
 {
     const double size = fabs(term.value);
-    sum->value += (long double)term.value;
+    const double value = sum->value + term.value;
+    const double taken = value - sum->value;
+    sum->residue += (sum->value - (value - taken)) + (term.value - taken);
+    sum->value = value;
     sum->scale += term.scale > size ? term.scale : size;
     sum->drift += term.drift;
     sum->slack += term.slack;
     kp_sum_add_narrowed_(sum, term);
     if (term.value == 0)
         return;
-    if (fabs((double)sum->value) > sum->peak)
-        sum->peak = fabs((double)sum->value);
+    sum->peak = fabs(value) > sum->peak ? fabs(value) : sum->peak;
     if (sum->terms >= KP_SUM_SHORT)
         kp_sum_follow_(sum, term);
     sum->terms += 1;
     sum->mass += size;
     sum->largest = size > sum->largest ? size : sum->largest;
+}
+
+/* The error in the peak's binade that no usual order meets. It takes a binade's worth of the mass
+ * to get there, and where the terms are alike throughout, their errors are in proportion to their
+ * mass. A shuffle may bring large terms early: by four standard deviations here. */
+static inline double kp_sum_spared_(const kp_sum *sum)
+{
+    if (sum->values != UINT64_MAX)
+        return 0;
+    const double error = fabs((double)sum->in.error[KP_SUM_PEAK_BINADE]);
+    const double doubt = fmax((double)kp_sum_uneven_(sum, KP_SUM_PEAK_BINADE),
+                              2 * sqrt(sum->squares) / sum->mass * error);
+    return fmax(sum->binade / sum->mass * error - doubt, 0);
+}
+
+/* Roundings for each term. A repeating pattern's errors may cancel in the whole, but not in each
+ * strided accumulator or in the sums of chunks, and ties of short terms may all fall one way. That
+ * matters less the more values it has, and not at all if they add exactly. */
+static inline double kp_sum_pattern_(const kp_sum *sum)
+{
+    if (sum->values == UINT64_MAX || sum->mass * sum->fineness <= 0x1p24)
+        return 1.0 / 128;
+    double unset = 0;
+    for (uint64_t rest = ~sum->values; rest; rest &= rest - 1)
+        unset += 1;
+    const double distinct = -64 * log(unset / 64);
+    return fmin(0.5 / sqrt(distinct), isfinite(sum->fineness) ? 1.0 / 4 : 1.0 / 8);
+}
+
+static inline double kp_sum_range_(const kp_sum *sum, int b)
+{
+    return (double)(sum->in.high[b] - sum->in.low[b]);
 }
 
 /* In units of u: the bias in the peak's binade, where an error is no greater than what is added
@@ -260,8 +345,8 @@ static inline double kp_sum_bias_(const kp_sum *sum)
 {
     double below = 0;
     for (int b = 0; b < KP_SUM_PEAK_BINADE; b++)
-        below = fmax(below, (double)(sum->high[b] - sum->low[b]));
-    const double at_peak = (double)(sum->high[KP_SUM_PEAK_BINADE] - sum->low[KP_SUM_PEAK_BINADE]);
+        below = fmax(below, kp_sum_range_(sum, b));
+    const double at_peak = kp_sum_range_(sum, KP_SUM_PEAK_BINADE) - kp_sum_spared_(sum);
     /* The mass is under the peak where a reference adds optional terms to the value alone. */
     const double added = fmax(sum->mass / sum->binade - 1, 0);
     return 0x1p24 * sum->binade * (fmin(at_peak, added) + below);
@@ -272,9 +357,7 @@ static inline double kp_sum_drift_(const kp_sum *sum)
 {
     const double bias = kp_sum_bias_(sum);
     const double at_random = 4 * sqrt(sum->terms);
-    /* The errors of a repeating pattern may cancel, but not in each strided accumulator's part. */
-    const bool few_values = sum->values != 0 && sum->values != UINT64_MAX;
-    const double strided = sum->terms / (few_values ? 8 : 128);
+    const double strided = sum->terms * kp_sum_pattern_(sum);
     /* Tensor cores truncate as they add, and libraries split a longer sum. */
     const double truncated = sum->products > 0.75 * sum->terms ? fmin(sum->terms, 0x1p15) / 4 : 0;
     /* Partial sums average half the peak, or more where one term makes up much of it. */
@@ -302,14 +385,27 @@ static inline kp_truth kp_sum_narrowed_(const kp_sum *sum, kp_truth total)
 
 /* A short sum is allowed N/2 roundings of its largest partial sum. So is any sum in fp64, where
  * that is still tiny: the slack, which fp32 cannot notice, makes up the difference. */
-static inline kp_truth kp_sum_total(const kp_sum *sum)
+static inline kp_truth kp_sum_total_(const kp_sum *sum, bool bias_is_known)
 {
     const double worst = sum->terms / 2 * sum->peak;
     const bool is_long = sum->terms > 4 * KP_SUM_SHORT && sum->binade > 0 && isfinite(worst);
-    const double drift = is_long ? kp_sum_drift_(sum) : worst;
-    const kp_truth truth = {(double)sum->value, sum->scale, sum->drift + drift,
+    const double drift = is_long && bias_is_known ? kp_sum_drift_(sum) : worst;
+    const double value = sum->value + (isfinite(sum->residue) ? sum->residue : 0);
+    const kp_truth truth = {value, sum->scale, sum->drift + drift,
                             sum->slack + (drift < worst ? 0x1p-53 * (worst - drift) : 0), 0};
     return kp_sum_narrowed_(sum, truth);
+}
+
+static inline kp_truth kp_sum_total(const kp_sum *sum)
+{
+    return kp_sum_total_(sum, true);
+}
+
+/* The total where a kernel may first multiply every term by one factor. That changes their bits,
+ * and so their bias if they take few values: then the sum is allowed its worst case. */
+static inline kp_truth kp_sum_total_rescaled(const kp_sum *sum)
+{
+    return kp_sum_total_(sum, sum->values == UINT64_MAX);
 }
 
 #endif

@@ -125,7 +125,8 @@ static bool attend_row(const void *arguments, int tensor, int64_t row, const int
         for (int64_t j = 0; j < visible; j++)
             kp_sum_add(&sum, kp_mul(weights[j], kp_input(args->v, args->dtype,
                                                          (first_key + j) * args->dim + column)));
-        const kp_truth output = kp_div(kp_sum_total(&sum), total);
+        /* A kernel may divide the weights by their total first. */
+        const kp_truth output = kp_div(kp_sum_total_rescaled(&sum), total);
         truths[i] =
             kp_with_narrowed(output, narrow_scale(args, keys, visible, column, output.value),
                              kp_narrowed(output).drift);

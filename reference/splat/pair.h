@@ -52,7 +52,7 @@ static inline void kp_splat_add_term(kp_sum *sum, const kp_splat_pair *pair, kp_
         pair->weight_error * (factor.size + factor.error) + pair->weight * factor.error;
     if (pair->optional) {
         /* It is allowed in full, so it does not count among the terms that make a sum drift. */
-        sum->value += (long double)value;
+        sum->value += value;
         sum->slack += size + error;
     } else {
         kp_sum_add(sum, kp_bounded(value, error / KP_SPLAT_UNIT, 0));

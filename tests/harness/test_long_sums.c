@@ -11,15 +11,25 @@ typedef enum {
     BF16_VALUED,
     EXPONENTIAL,
     SOFTMAX,
+    LOGNORMAL,
     OFFSET,
     SIGNED,
     CONSTANT,
     TWO_CONSTANTS,
     REPEATING,
+    REPEATING_BF16,
+    FEW_VALUES,
     PARETO,
+    SPIKES,
+    HALF_ABSORBED,
     ONE_GIANT,
     KINDS,
 } kind;
+
+static double to_bf16(double x)
+{
+    return kp_bf16_to_float(kp_bf16_from_float((float)x));
+}
 
 static double draw(kind terms, int64_t i, int64_t n, uint64_t seed)
 {
@@ -27,13 +37,15 @@ static double draw(kind terms, int64_t i, int64_t n, uint64_t seed)
     const double own = kp_log_uniform(seed, -1, 0.01, 100);
     switch (terms) {
     case BF16_VALUED:
-        return kp_bf16_to_float(kp_bf16_from_float((float)x));
+        return to_bf16(x);
     case OFFSET:
         return own + x;
     case EXPONENTIAL:
         return -log1p(-x);
     case SOFTMAX:
         return exp(-8 * x);
+    case LOGNORMAL:
+        return exp(3 * sqrt(-2 * log1p(-x)) * cos(kp_uniform(~seed, i, 0, 2 * M_PI)));
     case SIGNED:
         return 2 * x - 1;
     case CONSTANT:
@@ -42,6 +54,14 @@ static double draw(kind terms, int64_t i, int64_t n, uint64_t seed)
         return i < n / 2 ? own : 1;
     case REPEATING:
         return 0.1 * (double)(i % (3 + kp_random_below(seed, -2, 30)));
+    case REPEATING_BF16:
+        return to_bf16(own * kp_uniform(seed, i % (2 + kp_random_below(seed, -2, 6)), 0, 1));
+    case FEW_VALUES:
+        return own * floor(x * kp_log_uniform(seed, -2, 2, 300));
+    case SPIKES:
+        return i % 1000 == 7 ? 1e4 * own * (1 + x) : x;
+    case HALF_ABSORBED:
+        return i < n / 2 ? own * exp(-16 * x) : own * x / 8;
     case PARETO:
         return pow(1 - x, -kp_uniform(seed, -2, 0.5, 2));
     case ONE_GIANT:
@@ -142,7 +162,7 @@ TEST(honest_sums_pass_in_every_usual_order)
     const uint64_t draws = asked ? strtoull(asked, NULL, 10) : 10 * KINDS;
     int failures = 0;
     for (uint64_t seed = 0; seed < draws; seed++) {
-        const int64_t n = (int64_t)kp_log_uniform(seed, -3, 300, seed % 10 ? 0x1p17 : 0x1p22);
+        const int64_t n = (int64_t)kp_log_uniform(seed, -3, 300, seed % 7 ? 0x1p17 : 0x1p22);
         float *x = make_terms((kind)(seed % KINDS), n, seed);
         if (seed / KINDS % 2)
             qsort(x, (size_t)n, sizeof *x, rising);
@@ -162,13 +182,69 @@ TEST(a_small_loss_fails)
         int64_t n;
         double loss;
     } limits[] = {{1 << 17, 0.001}, {1 << 20, 0.005}, {1 << 22, 0.05}};
-    for (kind terms = UNIFORM; terms <= SOFTMAX; terms++)
+    for (kind terms = UNIFORM; terms <= LOGNORMAL; terms++)
         for (size_t i = 0; i < sizeof limits / sizeof *limits; i++) {
             float *x = make_terms(terms, limits[i].n, 1);
             const kp_truth truth = true_sum(x, limits[i].n);
             free(x);
             assert_true(excess(KP_F32, truth, truth.value * (1 - limits[i].loss)) > 1);
         }
+}
+
+/* Two terms in three are ties, which go to the even neighbour: here that is always the same way. */
+TEST(repeated_ties_pass)
+{
+    enum { N = 3 << 16 };
+    float *x = malloc(N * sizeof *x);
+    assert_non_null(x);
+    for (int i = 0; i < N; i++)
+        x[i] = (const float[]){129, 130, 131}[i % 3];
+    const kp_truth truth = true_sum(x, N);
+    assert_true(fabs(serial(x, N, 1) / truth.value - 1) > 1e-3);
+    assert_true(worst_order(x, N, 1) <= 1);
+    free(x);
+}
+
+/* Terms that add exactly are allowed no bias, unless a kernel may scale them first. */
+TEST(equal_terms_pass_when_scaled_only_if_the_reference_says_so)
+{
+    enum { N = 50000 };
+    kp_sum sum = kp_sum_start();
+    float mean = 0;
+    for (int i = 0; i < N; i++) {
+        kp_sum_add(&sum, kp_exact(1));
+        mean += 1.0F / N;
+    }
+    assert_true(excess(KP_F32, kp_sum_total(&sum), N * (double)mean) > 1);
+    assert_true(excess(KP_F32, kp_sum_total_rescaled(&sum), N * (double)mean) <= 1);
+}
+
+/* As under an online softmax, whose accumulator ends anywhere in its binade. */
+TEST(absorbed_terms_pass_under_any_common_factor)
+{
+    enum { N = 1 << 19 };
+    for (kind terms = SOFTMAX; terms <= LOGNORMAL; terms++)
+        for (int64_t n = N / 2; n < N; n += N / 8) {
+            float *x = make_terms(terms, n, 2);
+            const kp_truth truth = true_sum(x, n);
+            for (int step = 0; step < 8; step++) {
+                const float factor = 1 + (float)step / 8;
+                float sum = 0;
+                for (int64_t i = 0; i < n; i++)
+                    sum += factor * x[i];
+                assert_true(excess(KP_F32, truth, (double)sum / factor) <= 1);
+            }
+            free(x);
+        }
+}
+
+TEST(the_total_keeps_what_a_double_loses)
+{
+    kp_sum sum = kp_sum_start();
+    kp_sum_add(&sum, kp_exact(1));
+    kp_sum_add(&sum, kp_exact(1e30));
+    kp_sum_add(&sum, kp_exact(-1e30));
+    assert_true(kp_sum_total(&sum).value == 1);
 }
 
 TEST(a_biased_sum_passes_in_fp64)
@@ -216,6 +292,10 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(honest_sums_pass_in_every_usual_order),
         cmocka_unit_test(a_small_loss_fails),
+        cmocka_unit_test(repeated_ties_pass),
+        cmocka_unit_test(equal_terms_pass_when_scaled_only_if_the_reference_says_so),
+        cmocka_unit_test(absorbed_terms_pass_under_any_common_factor),
+        cmocka_unit_test(the_total_keeps_what_a_double_loses),
         cmocka_unit_test(a_biased_sum_passes_in_fp64),
         cmocka_unit_test(a_truncated_sum_passes_only_for_16_bit_products),
         cmocka_unit_test(an_infinite_sum_leaves_nothing_open),

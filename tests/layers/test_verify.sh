@@ -46,6 +46,13 @@ npy heads.npy '<f4' '1, 2, 1, 4' 2 0 0 0 0 0 0 0
 judged 0 attention q=heads.npy k=k.npy v=v.npy --set=causal=2 -- out '<f4' '1, 2, 1, 4' 1 3 8 0 2 2 8 0
 has stdout "heads=2 queries=1 keys=2 dim=4 dtype=f32 causal=2 group=2"
 
+# Equal weights that are divided by their total first, and added in order, make 1.00062227.
+mapfile -t ones < <(perl -e 'print "1\n" x 50000')
+npy q.npy '<f4' '1, 1' 0
+npy v.npy '<f4' '50000, 1' "${ones[@]}"
+judged 0 attention q=q.npy k=v.npy v=v.npy -- out '<f4' '1, 1' 1.00062227
+judged 1 attention q=q.npy k=v.npy v=v.npy -- out '<f4' '1, 1' 1.002
+
 # Any of the tied maxima, but no repeated, stray or lesser index. indices CODE SORTED INDEX...
 npy x.npy '<f4' '1, 5' 7 3 7 9 7
 indices() { judged "$1" topk x=x.npy "--set=sorted=$2" -- indices '<i8' '1, 3' "${@:3}"; }
@@ -69,6 +76,17 @@ judged 0 quantize x=x.npy -- values '|i1' '1, 4' 127 2 -3 0
 judged 0 quantize x=x.npy -- values '|i1' '1, 4' 127 3 -3 0
 judged 1 quantize x=x.npy -- values '|i1' '1, 4' 127 3 -2 0
 judged 0 quantize x=x.npy --set=out_dtype=i8 -- scale '<f4' '1,' 2
+
+# Neither the free scale of a row of zeros nor the rounding beside an outlier makes a check weak.
+npy x.npy '<f4' '2, 2' 127 -3 0 0
+judged 0 quantize x=x.npy --set=out_dtype=i8 -- scale '<f4' '2,' 1 1
+lacks stdout weak
+judged 1 quantize x=x.npy --set=out_dtype=i8 -- scale '<f4' '2,' 1 2
+mapfile -t small < <(perl -e 'print "0.45\n" x 2047')
+npy x.npy '<f4' '1, 2048' 127 "${small[@]}"
+judged 0 quantize x=x.npy -- values '|i1' '1, 2048' 127 "${small[@]/*/0}"
+lacks stdout weak
+
 npy x.npy '<f4' '1, 3' 448 17 17.1
 judged 0 quantize x=x.npy -- values '<f4' '1, 3' 448 16 18
 judged 0 quantize x=x.npy -- values '<f4' '1, 3' 448 18 18
