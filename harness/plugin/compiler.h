@@ -2,7 +2,7 @@
 #ifndef HARNESS_PLUGIN_COMPILER_H
 #define HARNESS_PLUGIN_COMPILER_H
 
-#include "harness/plugin/plugin.h"
+#include "harness/plugin/command.h"
 
 typedef struct {
     char *library;   /* null if the file does not compile */
@@ -14,9 +14,5 @@ typedef struct {
 bool kp_compile(const char *path, const kp_plugin_target *target, kp_compilation *result,
                 kp_error *error);
 void kp_compilation_free(kp_compilation *result);
-
-/* The folders that hold the headers, and the variants' sources: those of the installation that the
- * program lies in, or else of the source tree that it was built from. */
-kp_strings kp_include_folders(void);
 
 #endif
