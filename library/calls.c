@@ -37,6 +37,16 @@ kp_status kp_library_defaults(const char *op, void *args, size_t args_size)
     return status;
 }
 
+/* A value that stands for another, as b_dtype's default does for dtype, must go on doing so: every
+ * call resolves it anew. Only a ragged operation's calls skip `prepare`, and need what it set. */
+static void restore_parameters(const kp_op *op, kp_any_args *copy, const void *given, size_t size)
+{
+    for (const kp_param *param = op->params; param < op->params + op->param_count; param++)
+        if (param->offset + param->bytes <= size && !param->feeds &&
+            (!op->ragged || param->type == KP_PARAM_DTYPE))
+            memcpy(copy->bytes + param->offset, (const char *)given + param->offset, param->bytes);
+}
+
 kp_status kp_library_prepare(const char *op, void *args, size_t args_size)
 {
     const kp_op *known = NULL;
@@ -51,6 +61,7 @@ kp_status kp_library_prepare(const char *op, void *args, size_t args_size)
         status = kp_derive(known, &copy);
     if (status == KP_OK) {
         kp_mark_prepared(known, &copy, sizeof copy, true);
+        restore_parameters(known, &copy, args, args_size);
         kp_copy_sized(args, args_size, &copy, known->about.args_size);
     } else if (args) {
         kp_mark_prepared(known, args, args_size, false);
