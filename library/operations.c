@@ -5,11 +5,15 @@
 static _Alignas(16) unsigned char pool[1 << 20];
 static kp_catalog catalog = {.pool = pool, .pool_bytes = sizeof pool};
 
-/* The program registers the same descriptors, so its tests show any that would be refused. */
+/* Only a faulty build fails here. Half a catalog would serve calls with the wrong variants. */
 static void register_linked(void)
 {
-    kp_error unused;
-    kp_register(&catalog, &kp_plugin_entry_point, &unused);
+    kp_error error;
+    if (kp_register(&catalog, &kp_plugin_entry_point, &error))
+        return;
+    kp_say("libkernproof cannot register its operations, and refuses every call: %s",
+           error.message);
+    catalog.count = 0;
 }
 
 const kp_catalog *kp_linked_catalog(void)

@@ -2,7 +2,11 @@
 target_link_libraries(library.dispatch PRIVATE kp_dispatch)
 target_link_options(library.dispatch PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
 target_link_libraries(library.dlpack PRIVATE kp_dispatch)
+target_link_libraries(library.registration PRIVATE kp_dispatch)
 target_link_libraries(library.calls PRIVATE kernproof::picks)
+if(TARGET layers.prepare)
+    target_link_libraries(layers.prepare PRIVATE kernproof::kernproof)
+endif()
 
 if(KP_HAVE_CUDA)
     add_executable(library_on_gpu library/on_gpu.c)
