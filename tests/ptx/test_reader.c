@@ -56,11 +56,44 @@ TEST(a_module_that_ends_within_a_kernel_is_refused)
     free(path);
 }
 
+static bool is_library(const char *name)
+{
+    return ptx_is_library_header(scratch_path(name));
+}
+
+static void make_file(const char *folder, const char *name)
+{
+    char *path = kp_format("%s/%s", scratch_path(folder), name);
+    assert_true(kp_make_folder(scratch_path(folder), &(kp_error){0}));
+    assert_true(kp_write_file(path, "", 0, &(kp_error){0}));
+    free(path);
+}
+
+TEST(a_folders_name_does_not_make_a_header_a_librarys)
+{
+    static const char *const own[] = {"a/cub/scan.cuh",          "a/thrust/nozzle.h",
+                                      "a/include/cuda/sum.cuh",  "a/include/cuda_utils.h",
+                                      "a/include/device_math.h", "a/cooperative_groups_demo/sum.h",
+                                      "for-linux/include/sum.h"};
+    for (size_t i = 0; i < KP_COUNT(own); i++)
+        if (is_library(own[i]))
+            fail_msg("%s is taken for a library's", own[i]);
+
+    make_file("vendored/cub", "cub.cuh");
+    make_file("toolkit", "cuda_runtime_api.h");
+    assert_true(is_library("vendored/cub/block/block_scan.cuh"));
+    assert_false(is_library("vendored/mine.h"));
+    assert_true(is_library("toolkit/cooperative_groups/reduce.h"));
+    assert_false(is_library("toolkit/mine.cu"));
+    assert_true(is_library("gone/bin/../targets/sbsa-linux/include/cccl/cub/cub.cuh"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_bad_statement_is_named_by_its_line),
         cmocka_unit_test(a_module_that_ends_within_a_kernel_is_refused),
+        cmocka_unit_test(a_folders_name_does_not_make_a_header_a_librarys),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,8 +3,12 @@
 #include "harness/support/memory.h"
 #include "harness/support/text.h"
 
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MAX_VARIABLE_BYTES = 1 << 30, MAX_ALIGNMENT = 1 << 14, GAP_BYTES = 256 };
 
@@ -138,24 +142,38 @@ static void read_function(ptx_module *module, ptx_lexer *lexer)
     ptx_skip_braces(lexer);
 }
 
+/* A user's folder may have any name, so a library's is known by a file of that library. */
+static bool lies_in_library_folder(const char *path)
+{
+    static const struct {
+        const char *folder, *file;
+    } libraries[] = {{"/", "cuda_runtime_api.h"},
+                     {"/crt/", "host_defines.h"},
+                     {"/cub/", "cub.cuh"},
+                     {"/thrust/", "device_vector.h"},
+                     {"/cuda/", "std/type_traits"}};
+    char probe[PATH_MAX];
+    for (const char *at = strchr(path, '/'); at && at - path < PATH_MAX; at = strchr(at + 1, '/'))
+        for (size_t i = 0; i < KP_COUNT(libraries); i++)
+            if (kp_starts_with(at, libraries[i].folder) &&
+                snprintf(probe, sizeof probe, "%.*s%s%s", (int)(at - path), path,
+                         libraries[i].folder, libraries[i].file) < PATH_MAX &&
+                access(probe, F_OK) == 0)
+                return true;
+    return false;
+}
+
 bool ptx_is_library_header(const char *path)
 {
-    static const char *const folders[] = {"-linux/include/",
-                                          "/usr/include/",
-                                          "include/kernproof/",
-                                          "/include/cccl/",
-                                          "/cub/",
-                                          "/thrust/",
-                                          "/include/cuda/",
-                                          "/include/crt/",
-                                          "/cooperative_groups",
-                                          "/include/cuda_",
-                                          "/include/device_",
-                                          "/include/sm_"};
-    for (size_t i = 0; i < KP_COUNT(folders); i++)
-        if (strstr(path, folders[i]))
-            return !kp_ends_with(path, ".cu");
-    return false;
+    /* These hold even for code that was compiled on another machine. */
+    static const char *const globs[] = {"*/targets/*-linux/include/*", "*/usr/include/*",
+                                        "*include/kernproof/*"};
+    if (kp_ends_with(path, ".cu"))
+        return false;
+    for (size_t i = 0; i < KP_COUNT(globs); i++)
+        if (fnmatch(globs[i], path, 0) == 0)
+            return true;
+    return lies_in_library_folder(path);
 }
 
 /* nvcc writes the bytes outside ASCII in octal. */
