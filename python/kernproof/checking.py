@@ -101,6 +101,11 @@ def _write(folder: Path, chosen: Sequence[Variant], caller: ModuleType | None) -
     (folder / "plugin").write_bytes(whole)
 
 
+def _stamp(path: Path) -> tuple[int, int] | None:
+    """Changes when the file is replaced."""
+    return (path.stat().st_ino, path.stat().st_mtime_ns) if path.is_file() else None
+
+
 def supervise(folder: str, argv: Sequence[str]) -> NoReturn:
     plugin: Plugin = pickle.loads(Path(folder, "outline").read_bytes())
     worker = program.worker_command(pickle=str(Path(folder, "plugin")), argv=["kernproof"])
@@ -128,6 +133,8 @@ def check(
     with tempfile.TemporaryDirectory(prefix="kernproof-") as folder:
         _write(Path(folder), chosen, sys.modules.get(sys._getframe(1).f_globals["__name__"]))
         output = str(settings.pop("output", folder))
+        written = Path(output, "results.json")
+        earlier = _stamp(written)
         start = [sys.executable, "-c", _SUPERVISOR_CODE, json.dumps(sys.path, default=str), folder]
         ended = subprocess.run(
             [*start, "check", "--output", output, *_words(chosen, settings)],
@@ -138,9 +145,10 @@ def check(
         )
         # Progress is of no use afterwards, and a replay would need these functions.
         said = re.sub(r"(?m)^(\[\d+/\d+\] |kernproof: (wrote|back end)).*\n", "", ended.stderr)
-        if ended.returncode not in (0, 1):
+        # Python, too, exits with 1 when it fails.
+        if ended.returncode not in (0, 1) or _stamp(written) == earlier:
             raise (ValueError if ended.returncode == 2 else RuntimeError)(said.strip())
-        results = json.loads(Path(output, "results.json").read_text(encoding="utf-8"))
+        results = json.loads(written.read_text(encoding="utf-8"))
     rows: list[dict[str, Any]] = results["results"]
     if ended.returncode:
         table = re.sub(r"(?im)^ *replay: .*\n", "", ended.stdout)

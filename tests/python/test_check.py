@@ -143,3 +143,12 @@ def test_bad_use_is_no_pass():
     lock = threading.Lock()
     with pytest.raises(ValueError, match="cannot send these functions"):
         kp.check(row_norm, lambda x: lock and x)
+
+
+def test_a_supervisor_that_dies_is_quoted(monkeypatch, tmp_path):
+    monkeypatch.setattr("kernproof.checking._SUPERVISOR_CODE", "raise OSError('no such library')")
+    with pytest.raises(RuntimeError, match="no such library"):
+        kp.check(declared)
+    (tmp_path / "results.json").write_text('{"results": []}')
+    with pytest.raises(RuntimeError, match="no such library"):
+        kp.check(declared, output=tmp_path)
