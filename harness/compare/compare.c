@@ -6,6 +6,7 @@
 #include "harness/support/memory.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Refuses a file that was interrupted, or that is from another device than `environment`. */
 static bool check_comparable(const kp_results *results, const char *name, const cJSON *environment,
@@ -22,6 +23,26 @@ static bool check_comparable(const kp_results *results, const char *name, const 
                    "for information with --across-gpus",
                    backends ? "back ends" : "GPU models", name,
                    kp_device_name(results->environment), other_name, kp_device_name(environment));
+}
+
+static bool is_from_several_cards(const cJSON *environment)
+{
+    return strchr(kp_json_text(environment, "gpu_uuid", ""), ',') &&
+           kp_json_get(environment, "parts");
+}
+
+/* The same cards are not enough: each part must have run on the card that it ran on before. */
+static bool ran_on_same_cards(const cJSON *before, const cJSON *after)
+{
+    if (!is_from_several_cards(before) || !is_from_several_cards(after))
+        return kp_same_card(before, after);
+    const cJSON *a = kp_json_get(before, "parts")->child;
+    const cJSON *b = kp_json_get(after, "parts")->child;
+    while (a && b && kp_same_member(a, b, "gpu_uuid")) {
+        a = a->next;
+        b = b->next;
+    }
+    return !a && !b;
 }
 
 /* Excuses may thin a comparison out, but one that they leave empty must not pass. */
@@ -48,11 +69,12 @@ bool kp_compare(kp_comparison *comparison, const kp_results *before, const char 
                 const kp_results *after, const char *after_name, const kp_gate *gate,
                 kp_error *error)
 {
+    const bool same_card = ran_on_same_cards(before->environment, after->environment);
     *comparison =
         (kp_comparison){.before = before,
                         .after = after,
-                        .threshold = kp_threshold_for(
-                            gate->threshold, kp_same_card(before->environment, after->environment)),
+                        .threshold = kp_threshold_for(gate->threshold, same_card),
+                        .same_card = same_card,
                         .informative = !kp_same_device(before->environment, after->environment)};
     cJSON *operations = kp_allocated(cJSON_CreateObject());
     kp_declare_operations(operations, after);

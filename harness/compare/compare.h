@@ -35,6 +35,7 @@ typedef struct {
     size_t count, failures;
     size_t outcomes[KP_OUTCOME_COUNT];
     kp_threshold threshold;
+    bool same_card;
     bool informative; /* across GPUs: nothing fails */
     kp_strings notes;
     char *summary; /* "1 regression in 120 rows: 1 slower, 119 unchanged" */

@@ -19,12 +19,13 @@ static void note_cards(kp_comparison *comparison, const kp_gate *gate)
 {
     const cJSON *before = comparison->before->environment;
     const cJSON *after = comparison->after->environment;
-    if (comparison->informative || kp_same_card(before, after))
+    if (comparison->informative || comparison->same_card)
         return;
     const char *from = kp_json_text(before, "gpu_uuid", NULL);
     const char *to = kp_json_text(after, "gpu_uuid", NULL);
-    char *note = from && to ? kp_format("The card changed from %s to %s", from, to)
-                            : kp_format("These runs are not known to be from one card");
+    char *note = from && to && strcmp(from, to) != 0
+                     ? kp_format("The card changed from %s to %s", from, to)
+                     : kp_format("These runs are not known to be from one card");
     if (gate->threshold >= 0)
         kp_append(&note, ": cards of one model differ by up to %g%%.",
                   kp_threshold_for(KP_DEFAULT_THRESHOLD, false).percent);

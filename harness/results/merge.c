@@ -128,17 +128,18 @@ static void drop_shard(cJSON *environment)
     memmove(found, rest, strlen(rest) + 1);
 }
 
-/* "GPU-a,GPU-b": rows of several cards are comparable only with rows of the same cards. */
+/* "GPU-a,GPU-b": each card once. A part may be a merged file itself. */
 static void join_cards(cJSON *merged, const kp_results *parts, size_t count)
 {
+    kp_strings named = {0};
+    for (const kp_results *part = parts; part < parts + count; part++)
+        kp_strings_split(&named, kp_json_text(part->environment, "gpu_uuid", "unknown"), ",");
     kp_strings cards = {0};
-    bool several = false;
-    for (const kp_results *part = parts; part < parts + count; part++) {
-        kp_strings_add(&cards, kp_json_text(part->environment, "gpu_uuid", "unknown"));
-        several = several || !kp_same_member(merged, part->environment, "gpu_uuid");
-    }
+    for (size_t i = 0; i < named.count; i++)
+        kp_strings_add_once(&cards, named.items[i]);
+    kp_strings_free(&named);
     char *joined = kp_strings_join(&cards, ",");
-    if (several)
+    if (cards.count > 1)
         kp_json_set(merged, "gpu_uuid", cJSON_CreateString(joined));
     free(joined);
     kp_strings_free(&cards);

@@ -73,3 +73,19 @@ synthetic b.json '.environment.gpu_uuid = "GPU-b" | first(flat(105))'
 exits 0 kernproof merge a.json b.json -o both.json
 exits 0 kernproof compare a.json both.json
 has stdout "The card changed from GPU-a to GPU-a,GPU-b"
+
+# Each card is named once, and two such files are of the same cards only part by part.
+exits 0 kernproof merge a.json a.json b.json -o aab.json
+exits 0 kernproof merge a.json both.json b.json -o abb.json
+holds '.environment.gpu_uuid == "GPU-a,GPU-b"' aab.json
+holds '.environment.gpu_uuid == "GPU-a,GPU-b"' abb.json
+exits 0 kernproof compare aab.json abb.json
+has stdout "not known to be from one card"
+jq '.environment.gpu_uuid = "GPU-a,GPU-a,GPU-b"' aab.json >repeated.json
+exits 0 kernproof compare repeated.json aab.json
+lacks stdout card
+
+# Release 0.1.0 named no card, and merging its files names none.
+synthetic unnamed.json 'del(.environment.gpu_uuid)'
+exits 0 kernproof merge unnamed.json unnamed.json -o merged.json
+holds '.environment | has("gpu_uuid") | not' merged.json
