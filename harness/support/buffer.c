@@ -1,6 +1,7 @@
 #include "harness/support/buffer.h"
 
 #include "harness/support/files.h"
+#include "harness/support/text.h"
 
 #include <malloc.h>
 #include <omp.h>
@@ -27,21 +28,61 @@ void kp_fit_threads_to_address_space(void)
         omp_set_num_threads(most ? (int)most : 1);
 }
 
+/* Empty if it cannot be read. */
+static kp_strings lines_of(const char *path)
+{
+    kp_strings lines = {0};
+    char *text = NULL;
+    size_t length = 0;
+    if (kp_read_file(path, 1 << 16, &text, &length, &(kp_error){0}))
+        kp_strings_split(&lines, text, "\n");
+    free(text);
+    return lines;
+}
+
+/* Each group above has a limit of its own. It leaves `group` empty. */
+static size_t least_limit(const char *mount, char *group, const char *name, size_t least)
+{
+    char *path = kp_format("%s%s/%s", mount, group, name);
+    kp_strings lines = lines_of(path);
+    const size_t limit = lines.count ? strtoull(lines.items[0], NULL, 10) : 0; /* "max" is 0 */
+    kp_strings_free(&lines);
+    free(path);
+    least = limit && limit < least ? limit : least;
+    char *slash = strrchr(group, '/');
+    if (!slash)
+        return least;
+    *slash = '\0';
+    return least_limit(mount, group, name, least);
+}
+
+size_t kp_cgroup_limit(const char *membership, const char *mount)
+{
+    size_t least = SIZE_MAX;
+    char *v1_mount = kp_format("%s/memory", mount);
+    kp_strings lines = lines_of(membership);
+    for (size_t i = 0; i < lines.count; i++) {
+        char *line = lines.items[i];
+        char *v1 = strstr(line, ":memory:");
+        if (kp_starts_with(line, "0::"))
+            least = least_limit(mount, line + strlen("0::"), "memory.max", least);
+        else if (v1)
+            least = least_limit(v1_mount, v1 + strlen(":memory:"), "memory.limit_in_bytes", least);
+    }
+    kp_strings_free(&lines);
+    free(v1_mount);
+    return least;
+}
+
 size_t kp_host_capacity(void)
 {
     static size_t capacity;
     if (capacity)
         return capacity;
     capacity = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-    char *text = NULL;
-    size_t length = 0;
-    kp_error ignored;
-    if (kp_read_file("/sys/fs/cgroup/memory.max", 1 << 16, &text, &length, &ignored)) {
-        const size_t limit = strtoull(text, NULL, 10);
-        if (limit && limit < capacity)
-            capacity = limit;
-        free(text);
-    }
+    const size_t limit = kp_cgroup_limit("/proc/self/cgroup", "/sys/fs/cgroup");
+    if (limit < capacity)
+        capacity = limit;
     if (kp_address_space() < capacity)
         capacity = kp_address_space();
     capacity -= capacity / 8;

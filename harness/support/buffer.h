@@ -9,6 +9,10 @@ size_t kp_address_space(void);
 /* On a node with many cores, threads could take all of that. Call it before any are started. */
 void kp_fit_threads_to_address_space(void);
 
+/* The least memory limit of the control groups, v1 or v2, that a file such as /proc/self/cgroup
+ * names, and of those above them. SIZE_MAX if there is none. */
+size_t kp_cgroup_limit(const char *membership, const char *mount);
+
 /* Bytes that this process could hold, by the machine, its control group and its address space. */
 size_t kp_host_capacity(void);
 
