@@ -78,16 +78,16 @@ bool kp_choose_headlines(const kp_machine *machine, const kp_strings *choices,
 static void add_line(kp_chart *chart, const kp_headline *line)
 {
     const kp_row *best = line->group->fastest;
-    const kp_row *naive = line->group->baseline;
+    const kp_row *baseline = line->group->baseline;
     const double y = (double)chart->y.names.count;
     kp_strings_add(&chart->y.names, line->words);
     char *text = kp_format("%s", kp_show_time(best->median_us).text);
-    if (naive && naive != best) {
-        const bool wrong = kp_verdict_is_wrong(naive->verdict);
+    if (baseline && baseline != best) {
+        const bool wrong = kp_verdict_is_wrong(baseline->verdict);
         kp_chart_add(chart, (kp_chart_item){KP_MARK_NONE, KP_GREY, best->median_us, .y = y});
         kp_chart_add(chart, (kp_chart_item){wrong ? KP_MARK_CROSS : KP_MARK_DOT, KP_GREY,
-                                            naive->median_us, y, .joined = true});
-        kp_append(&text, " against %s%s: %s", kp_show_time(naive->median_us).text,
+                                            baseline->median_us, y, .joined = true});
+        kp_append(&text, " against %s%s: %s", kp_show_time(baseline->median_us).text,
                   wrong ? " (wrong)" : "", kp_show_factor(best->speed_up).text);
     } else if (isfinite(best->share)) {
         kp_append(&text, ", %s of the roofline", kp_show_share(best->share).text);
@@ -99,8 +99,8 @@ static void add_line(kp_chart *chart, const kp_headline *line)
 bool kp_write_headline_plot(const kp_machine *machine, const kp_headlines *headlines,
                             const char *path, kp_error *error)
 {
-    char *title =
-        kp_format("Time on %s. Blue: the fastest variant that passes. Grey: naive.", machine->name);
+    char *title = kp_format(
+        "Time on %s. Blue: the fastest variant that passes. Grey: the baseline.", machine->name);
     kp_chart chart = {.x = {KP_AXIS_TIME, title},
                       .y = {KP_AXIS_NAMES},
                       .width = PLOT_WIDTH,

@@ -22,7 +22,8 @@ typedef struct {
 bool kp_choose_headlines(const kp_machine *machine, const kp_strings *choices,
                          kp_headlines *headlines, kp_error *error);
 
-/* An SVG file of each line's fastest passing variant against naive, for light and dark pages. */
+/* An SVG file of each line's fastest passing variant against its baseline, for light and dark
+ * pages. */
 bool kp_write_headline_plot(const kp_machine *machine, const kp_headlines *headlines,
                             const char *path, kp_error *error);
 

@@ -174,7 +174,7 @@ bool kp_write_headline_table(const kp_machines *machines, const kp_headlines *he
     FILE *out = output.stream;
     fputs("| Operation | Case | Fastest that passes |", out);
     put_cell(out, machines->items->name);
-    fputs(" Naive |", out);
+    fputs(" Baseline |", out);
     end_heading(out, machines, 3, 2);
     for (size_t i = 0; i < headlines->count; i++) {
         const kp_headline *line = &headlines->items[i];

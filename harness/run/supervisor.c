@@ -14,8 +14,8 @@
 #include <unistd.h>
 
 /* For the harness's own work: opening a GPU, making inputs, the reference. */
-static const double PATIENCE_SECONDS = 900;
-static const double SILENT_SECONDS = 15;
+static const double SETUP_TIMEOUT_SECONDS = 900;
+static const double PROGRESS_SECONDS = 15;
 static const double EXIT_SECONDS = 20;
 
 /* Waits for the worker, and returns its wait status. */
@@ -98,10 +98,10 @@ static bool interrupted(kp_error *error)
 static bool await_reply(kp_supervisor *self, cJSON **reply, kp_error *error)
 {
     const kp_reception reception =
-        kp_receive_json(self->socket, reply, kp_now() + PATIENCE_SECONDS);
+        kp_receive_json(self->socket, reply, kp_now() + SETUP_TIMEOUT_SECONDS);
     if (reception == KP_RECEIVED)
         return reply_is_good(*reply, error);
-    const kp_brief how = lose_worker(self, reception, PATIENCE_SECONDS);
+    const kp_brief how = lose_worker(self, reception, SETUP_TIMEOUT_SECONDS);
     return reception == KP_INTERRUPTED
                ? interrupted(error)
                : kp_fail(error, KP_EXIT_MACHINE, "the worker %s as it started", how.text);
@@ -186,8 +186,8 @@ static void note_lost(kp_supervisor *self, kp_job *left, int64_t variant)
     self->lost[variant] = self->lost[variant] || !left->variants[variant];
 }
 
-static void blame(kp_supervisor *self, kp_job *left, cJSON **outcomes, int64_t running,
-                  kp_reception reception, double seconds)
+static void record_lost_worker(kp_supervisor *self, kp_job *left, cJSON **outcomes, int64_t running,
+                               kp_reception reception, double seconds)
 {
     const kp_brief how = lose_worker(self, reception, seconds);
     const bool known = is_left(left, running);
@@ -209,11 +209,11 @@ static void blame(kp_supervisor *self, kp_job *left, cJSON **outcomes, int64_t r
 }
 
 /* One call of a reference may take any time, and shows no progress of its own. */
-static void wait_aloud(const kp_supervisor *self, const kp_job *job, double deadline)
+static void wait_with_progress(const kp_supervisor *self, const kp_job *job, double deadline)
 {
     const double start = kp_now();
-    while (kp_now() + SILENT_SECONDS < deadline &&
-           kp_await(self->socket, kp_now() + SILENT_SECONDS) == KP_TIMED_OUT) {
+    while (kp_now() + PROGRESS_SECONDS < deadline &&
+           kp_await(self->socket, kp_now() + PROGRESS_SECONDS) == KP_TIMED_OUT) {
         kp_progress_clear();
         kp_say("the inputs and the reference of %s have taken %.0f s so far",
                self->catalog.ops[job->op].about.name, kp_now() - start);
@@ -224,11 +224,11 @@ static void wait_aloud(const kp_supervisor *self, const kp_job *job, double dead
 static bool follow(kp_supervisor *self, kp_job *left, cJSON **outcomes, kp_error *error)
 {
     for (int64_t running = -1;;) {
-        const double seconds =
-            running < 0 ? fmax(PATIENCE_SECONDS, self->settings.timeout) : self->settings.timeout;
+        const double seconds = running < 0 ? fmax(SETUP_TIMEOUT_SECONDS, self->settings.timeout)
+                                           : self->settings.timeout;
         const double deadline = kp_now() + seconds;
         if (running < 0)
-            wait_aloud(self, left, deadline);
+            wait_with_progress(self, left, deadline);
         cJSON *message = NULL;
         const kp_reception reception = kp_receive_json(self->socket, &message, deadline);
         if (reception == KP_INTERRUPTED) {
@@ -236,7 +236,7 @@ static bool follow(kp_supervisor *self, kp_job *left, cJSON **outcomes, kp_error
             return interrupted(error);
         }
         if (reception != KP_RECEIVED) {
-            blame(self, left, outcomes, running, reception, seconds);
+            record_lost_worker(self, left, outcomes, running, reception, seconds);
             return true;
         }
 
