@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-/* Wanted points that share a row along axis 0 are summed together, up to this many. */
+/* Wanted points that share a plane across axis 2 are summed together, up to this many. */
 enum { RUN = 64 };
 
 static void add_images(const kp_grid_args *args, const kp_point_set *set, const int64_t first[3],
@@ -27,19 +27,21 @@ static void sum_run(const kp_grid_args *args, const kp_point_set *sets, const in
                     int64_t count, kp_truth *truths)
 {
     const int32_t *points = args->frame.points;
-    const int64_t row = indices[0] / points[0];
-    const int64_t j1 = row % points[1];
-    const int64_t j2 = row / points[1];
+    const int64_t plane = indices[0] / points[0] / points[1];
+    int64_t places[RUN][2];
     kp_sum sums[RUN];
-    for (int64_t i = 0; i < count; i++)
+    for (int64_t i = 0; i < count; i++) {
+        places[i][0] = indices[i] % points[0];
+        places[i][1] = indices[i] / points[0] % points[1];
         sums[i] = kp_sum_start();
+    }
     for (const kp_point_set *set = sets; set < sets + args->n; set++) {
-        int64_t first[3] = {0, kp_point_set_first_image(set, 1, j1),
-                            kp_point_set_first_image(set, 2, j2)};
-        for (int64_t i = 0; i < count && first[1] <= set->last[1] && first[2] <= set->last[2];
-             i++) {
-            first[0] = kp_point_set_first_image(set, 0, indices[i] - row * points[0]);
-            add_images(args, set, first, &sums[i]);
+        int64_t first[3] = {0, 0, kp_point_set_first_image(set, 2, plane)};
+        for (int64_t i = 0; i < count && first[2] <= set->last[2]; i++) {
+            first[0] = kp_point_set_first_image(set, 0, places[i][0]);
+            first[1] = kp_point_set_first_image(set, 1, places[i][1]);
+            if (first[0] <= set->last[0] && first[1] <= set->last[1])
+                add_images(args, set, first, &sums[i]);
         }
     }
     for (int64_t i = 0; i < count; i++)
@@ -57,14 +59,14 @@ static bool collocate(const kp_grid_args *args, int tensor, const int64_t *indic
     for (int64_t t = 0; t < args->n; t++)
         sets[t] = kp_point_set_of(&args->frame, &args->tasks[t]);
 
-    const int64_t width = args->frame.points[0];
+    const int64_t plane = (int64_t)args->frame.points[0] * args->frame.points[1];
     /* The more tasks, the longer a point takes: short runs keep every thread busy. */
-    const int64_t longest = args->n > 1000 ? RUN / 16 : RUN;
+    const int64_t longest = args->n > 1000 ? RUN / 4 : RUN;
 #pragma omp parallel for schedule(dynamic)
     for (int64_t from = 0; from < count; from += longest) {
         const int64_t to = from + longest < count ? from + longest : count;
         for (int64_t first = from, end = from; first < to; first = end) {
-            while (end < to && indices[end] / width == indices[first] / width)
+            while (end < to && indices[end] / plane == indices[first] / plane)
                 end++;
             sum_run(args, sets, indices + first, end - first, truths + first);
         }

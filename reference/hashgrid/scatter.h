@@ -10,7 +10,7 @@
 
 /* The points are taken in rounds. Threads list the terms of a stretch of points each, and then add
  * up a range of the elements each. So every sum is in the points' order, on any machine. */
-enum { KP_SCATTER_STRETCHES = 16, KP_SCATTER_STRETCH = 4096 };
+enum { KP_SCATTER_STRETCHES = 16, KP_SCATTER_STRETCH = 4096, KP_SCATTER_RANGES = 16 };
 
 typedef struct {
     int32_t *elements; /* positions in `indices` */
@@ -31,7 +31,8 @@ typedef struct kp_scatter {
     int64_t count;
     const int32_t *places; /* for each entry: 1 + where its elements start in `indices`, or 0 */
     const uint8_t *wanted; /* a bit for each that is not 0: unlike `places`, it stays in cache */
-    kp_term_list list;
+    int32_t range;         /* the elements of each list */
+    kp_term_list lists[KP_SCATTER_RANGES];
     double anywhere[KP_ENCODING_MAX_FEATURES]; /* slack from terms whose entry is not known */
 } kp_scatter;
 
@@ -43,7 +44,7 @@ static inline bool kp_scatter_wants(const kp_scatter *scatter, uint32_t entry)
 static inline void kp_term_list_add(kp_term_list *list, int32_t element, kp_truth term)
 {
     if (list->count == list->room) {
-        const size_t room = 2 * list->room + 1024;
+        const size_t room = 2 * list->room + 256;
         int32_t *elements = realloc(list->elements, room * sizeof *elements);
         kp_truth *terms = realloc(list->terms, room * sizeof *terms);
         list->elements = elements ? elements : list->elements;
@@ -67,27 +68,26 @@ static inline void kp_scatter_add(kp_scatter *scatter, uint32_t entry, kp_truth 
          i < scatter->count && scatter->indices[i] < first + scatter->features; i++) {
         kp_truth term = kp_mul(weight, kp_exact(gradient[scatter->indices[i] - first]));
         term.slack = weight.slack == HUGE_VAL ? HUGE_VAL : term.slack + 0x1p-126;
-        kp_term_list_add(&scatter->list, (int32_t)i, term);
+        kp_term_list_add(&scatter->lists[(int32_t)i / scatter->range], (int32_t)i, term);
     }
 }
 
 static inline void kp_scatter_list(kp_scatter *stretch, int64_t first)
 {
     kp_scatter own = *stretch; /* off its neighbours' cache lines */
-    own.list.count = 0;
+    for (int r = 0; r < KP_SCATTER_RANGES; r++)
+        own.lists[r].count = 0;
     for (int64_t i = first; i < first + KP_SCATTER_STRETCH && i < own.points; i++)
         own.visit(&own, i);
     *stretch = own;
 }
 
-static inline void kp_scatter_sum(const kp_scatter *stretches, int64_t first, int64_t count,
-                                  kp_sum *sums)
+static inline void kp_scatter_sum(const kp_scatter *stretches, int range, kp_sum *sums)
 {
     for (int s = 0; s < KP_SCATTER_STRETCHES; s++) {
-        const kp_term_list *list = &stretches[s].list;
+        const kp_term_list *list = &stretches[s].lists[range];
         for (size_t i = 0; i < list->count; i++)
-            if ((uint64_t)(list->elements[i] - first) < (uint64_t)count)
-                kp_sum_add(&sums[list->elements[i]], list->terms[i]);
+            kp_sum_add(&sums[list->elements[i]], list->terms[i]);
     }
 }
 
@@ -97,26 +97,26 @@ static inline bool kp_scatter_points(const kp_scatter *whole, kp_sum *sums, kp_t
     for (int s = 0; s < KP_SCATTER_STRETCHES; s++)
         stretches[s] = *whole;
     const int64_t round = (int64_t)KP_SCATTER_STRETCHES * KP_SCATTER_STRETCH;
-    const int64_t ranges = whole->points >= round ? KP_SCATTER_STRETCHES : 1;
-    const int64_t range = (whole->count + ranges - 1) / ranges;
-#pragma omp parallel if (ranges > 1)
+#pragma omp parallel if (whole->points >= round)
     for (int64_t first = 0; first < whole->points; first += round) {
 #pragma omp for
         for (int64_t s = 0; s < KP_SCATTER_STRETCHES; s++)
             kp_scatter_list(&stretches[s], first + s * KP_SCATTER_STRETCH);
 #pragma omp for
-        for (int64_t r = 0; r < ranges; r++)
-            kp_scatter_sum(stretches, r * range, range, sums);
+        for (int r = 0; r < KP_SCATTER_RANGES; r++)
+            kp_scatter_sum(stretches, r, sums);
     }
 
     bool ok = true;
     double anywhere[KP_ENCODING_MAX_FEATURES] = {0};
-    for (int s = 0; s < KP_SCATTER_STRETCHES; s++) {
+    for (kp_scatter *stretch = stretches; stretch < stretches + KP_SCATTER_STRETCHES; stretch++) {
         for (int32_t f = 0; f < whole->features; f++)
-            anywhere[f] += stretches[s].anywhere[f];
-        ok = ok && !stretches[s].list.short_of_memory;
-        free(stretches[s].list.elements);
-        free(stretches[s].list.terms);
+            anywhere[f] += stretch->anywhere[f];
+        for (int r = 0; r < KP_SCATTER_RANGES; r++) {
+            ok = ok && !stretch->lists[r].short_of_memory;
+            free(stretch->lists[r].elements);
+            free(stretch->lists[r].terms);
+        }
     }
     for (int64_t i = 0; i < whole->count; i++) {
         truths[i] = kp_sum_total(&sums[i]);
@@ -150,6 +150,7 @@ static inline bool kp_scatter_level(kp_scatter scatter, const int64_t *indices, 
         scatter.wanted = wanted;
         scatter.indices = indices;
         scatter.count = count;
+        scatter.range = (int32_t)((count + KP_SCATTER_RANGES - 1) / KP_SCATTER_RANGES);
         scatter.places = places;
         ok = kp_scatter_points(&scatter, sums, truths);
     }
