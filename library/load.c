@@ -1,19 +1,15 @@
-/* libkernproof_picks: reads a picks file. It is the only part that needs cJSON. */
+/* libkernproof_picks: reads a picks file. It is the only part that needs cJSON. It runs in
+ * the caller's process, so nothing that it calls may exit for lack of memory. */
 #include "harness/pick/pick.h"
-#include "harness/support/memory.h"
+#include "harness/support/files.h"
 #include "kernproof/library.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* `texts` owns the result. */
-static const char *keep(kp_strings *texts, char *text)
-{
-    kp_strings_take(texts, text);
-    return text;
-}
-
-static bool read_pick(const cJSON *json, kp_pick *pick, kp_strings *texts)
+/* The caller frees the settings and the knobs, which are null if there is no memory. */
+static bool read_pick(const cJSON *json, kp_pick *pick)
 {
     const cJSON *range = kp_json_get(json, "range");
     *pick = (kp_pick){
@@ -21,11 +17,11 @@ static bool read_pick(const cJSON *json, kp_pick *pick, kp_strings *texts)
         .sm = (int32_t)kp_json_integer(json, "sm", 0),
         .multiprocessors = (int32_t)kp_json_integer(json, "multiprocessors", 0),
         .op = kp_json_text(json, "op", NULL),
-        .settings = keep(texts, kp_pick_settings(json)),
+        .settings = kp_pick_settings(json),
         .from = kp_json_integer(range, "from", 0),
         .to = kp_json_integer(range, "to", INT64_MAX),
         .variant = kp_json_text(json, "variant", NULL),
-        .knobs = keep(texts, kp_words_of(kp_json_get(json, "knobs"))),
+        .knobs = kp_words_of(kp_json_get(json, "knobs")),
         .median_us = kp_json_number(json, "median_us"),
     };
     return pick->gpu && pick->op && pick->variant;
@@ -33,17 +29,25 @@ static bool read_pick(const cJSON *json, kp_pick *pick, kp_strings *texts)
 
 static bool use_all(const cJSON *list, const char *path, kp_error *error)
 {
-    kp_pick *picks = kp_alloc((size_t)cJSON_GetArraySize(list), sizeof *picks);
-    kp_strings texts = {0};
+    kp_pick *picks = calloc((size_t)cJSON_GetArraySize(list), sizeof *picks);
+    if (!picks)
+        return kp_cannot_read(path, ENOMEM, error);
     size_t count = 0;
     bool used = true;
-    for (const cJSON *item = list->child; item && used; item = item->next)
-        if (!read_pick(item, &picks[count++], &texts))
+    for (const cJSON *item = list->child; item && used; item = item->next) {
+        kp_pick *pick = &picks[count++];
+        if (!read_pick(item, pick))
             used = kp_fail(error, KP_EXIT_USAGE, "%s: pick %zu lacks its gpu, op or variant", path,
                            count);
+        else if (!pick->settings || !pick->knobs)
+            used = kp_cannot_read(path, ENOMEM, error);
+    }
     if (used && kp_use_picks(picks, count) != KP_OK)
         used = kp_fail(error, KP_EXIT_USAGE, "%s: %s", path, kp_last_error());
-    kp_strings_free(&texts);
+    for (size_t i = 0; i < count; i++) {
+        free((char *)picks[i].settings);
+        free((char *)picks[i].knobs);
+    }
     free(picks);
     return used;
 }

@@ -2,6 +2,7 @@
 #include "harness/pick/pick.h"
 
 #include "harness/support/files.h"
+#include "harness/support/memory.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -85,8 +86,8 @@ static void print_pick(FILE *stream, const cJSON *pick)
 {
     const cJSON *range = kp_json_get(pick, "range");
     const int64_t to = kp_json_integer(range, "to", -1);
-    char *settings = kp_pick_settings(pick);
-    char *knobs = kp_words_of(kp_json_get(pick, "knobs"));
+    char *settings = kp_allocated(kp_pick_settings(pick));
+    char *knobs = kp_allocated(kp_words_of(kp_json_get(pick, "knobs")));
     fputs("    {", stream);
     print_literal(stream, kp_json_text(pick, "gpu", ""));
     fprintf(stream, "%d, %d, ", (int)kp_json_integer(pick, "sm", 0),

@@ -21,11 +21,11 @@ typedef struct {
 bool kp_make_picks(const kp_results *files, size_t count, const kp_constraints *constraints,
                    cJSON **picks, kp_error *error);
 
-/* "n=4096 degree=4", from an object's members. The caller frees the result. */
+/* "n=4096 degree=4", from an object's members. The caller frees it; null without memory. */
 char *kp_words_of(const cJSON *object);
 /* Adds them to *text, which is null or allocated. */
 void kp_append_words(char **text, const cJSON *object);
-/* The sizes and options that a pick was measured at. The caller frees the result. */
+/* The sizes and options that a pick was measured at. The caller frees it; null without memory. */
 char *kp_pick_settings(const cJSON *pick);
 
 void kp_print_picks(FILE *stream, const cJSON *picks);

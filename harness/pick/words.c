@@ -1,23 +1,35 @@
 /* Settings as lists of words, which is how a header and the library hold them. */
 #include "harness/pick/pick.h"
 
+#include "harness/support/memory.h"
+
 #include <stdlib.h>
 
-char *kp_words_of(const cJSON *object)
+/* Takes `words`. Null if that is, or if there is no memory. */
+static char *with_members(char *words, const cJSON *object)
 {
-    char *words = kp_format("%s", "");
-    const cJSON *item = NULL;
-    cJSON_ArrayForEach (item, object) {
-        char *value = kp_json_scalar_text(item);
-        kp_append(&words, "%s%s=%s", *words ? " " : "", item->string ? item->string : "", value);
-        free(value);
+    for (const cJSON *item = object ? object->child : NULL; item && words; item = item->next) {
+        char *printed = cJSON_IsString(item) ? NULL : cJSON_PrintUnformatted(item);
+        const char *value = cJSON_IsString(item) ? item->valuestring : printed;
+        char *longer = NULL;
+        if (value && asprintf(&longer, "%s%s%s=%s", words, *words ? " " : "",
+                              item->string ? item->string : "", value) < 0)
+            longer = NULL;
+        free(printed);
+        free(words);
+        words = longer;
     }
     return words;
 }
 
+char *kp_words_of(const cJSON *object)
+{
+    return with_members(calloc(1, 1), object);
+}
+
 void kp_append_words(char **text, const cJSON *object)
 {
-    char *words = kp_words_of(object);
+    char *words = kp_allocated(kp_words_of(object));
     kp_append(text, "%s%s", *text && **text && *words ? " " : "", words);
     free(words);
 }
@@ -25,7 +37,6 @@ void kp_append_words(char **text, const cJSON *object)
 char *kp_pick_settings(const cJSON *pick)
 {
     char *text = kp_words_of(kp_json_get(pick, "sizes"));
-    kp_append_words(&text, kp_json_get(pick, "options"));
-    kp_append_words(&text, kp_json_get(pick, "across"));
-    return text;
+    text = with_members(text, kp_json_get(pick, "options"));
+    return with_members(text, kp_json_get(pick, "across"));
 }

@@ -1,6 +1,5 @@
 #include "harness/support/files.h"
 
-#include "harness/support/memory.h"
 #include "harness/support/text.h"
 
 #include <errno.h>
@@ -12,28 +11,40 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+bool kp_cannot_read(const char *path, int cause, kp_error *error)
+{
+    return kp_fail(error, cause == ENOMEM ? KP_EXIT_MACHINE : KP_EXIT_USAGE, "cannot read %s: %s",
+                   path, strerror(cause));
+}
+
 bool kp_read_file(const char *path, size_t limit, char **data, size_t *length, kp_error *error)
 {
     FILE *file = fopen(path, "rbe");
     if (!file)
-        return kp_fail(error, KP_EXIT_USAGE, "cannot read %s: %s", path, strerror(errno));
+        return kp_cannot_read(path, errno, error);
 
     /* A pipe has no size to ask for, so the limit is also applied while reading. */
     struct stat status;
     size_t used = fstat(fileno(file), &status) == 0 ? (size_t)status.st_size : 0;
     char *bytes = NULL;
+    int cause = 0;
     if (used <= limit) {
         size_t room = used + 4096;
         for (used = 0; used <= limit && !feof(file) && !ferror(file); room *= 2) {
-            bytes = kp_allocated(realloc(bytes, room + 1));
+            char *larger = realloc(bytes, room + 1);
+            if (!larger) {
+                cause = ENOMEM;
+                break;
+            }
+            bytes = larger;
             used += fread(bytes + used, 1, room - used, file);
         }
     }
-    const int cause = ferror(file) ? errno : 0;
+    cause = ferror(file) ? errno : cause;
     fclose(file);
     if (cause || used > limit || !bytes) {
         free(bytes);
-        return cause ? kp_fail(error, KP_EXIT_USAGE, "cannot read %s: %s", path, strerror(cause))
+        return cause ? kp_cannot_read(path, cause, error)
                      : kp_fail(error, KP_EXIT_USAGE, "%s is larger than the limit of %s", path,
                                kp_bytes_text((double)limit).text);
     }
@@ -49,10 +60,10 @@ static bool from_utf16(char **text, size_t *length)
     if (converter == (iconv_t)-1)
         return false;
     size_t room = 2 * *length;
-    char *converted = kp_alloc(room + 1, 1);
+    char *converted = calloc(room + 1, 1);
     char *from = *text;
     char *to = converted;
-    const bool ok = iconv(converter, &from, length, &to, &room) != (size_t)-1;
+    const bool ok = converted && iconv(converter, &from, length, &to, &room) != (size_t)-1;
     iconv_close(converter);
     free(*text);
     *text = converted;
@@ -69,9 +80,12 @@ bool kp_read_text(const char *path, size_t limit, char **text, size_t *length, k
         memmove(*text, *text + 3, *length + 1);
     } else if ((kp_starts_with(*text, "\xFF\xFE") || kp_starts_with(*text, "\xFE\xFF")) &&
                !from_utf16(text, length)) {
+        const bool no_memory = errno == ENOMEM;
         free(*text);
         *text = NULL;
-        return kp_fail(error, KP_EXIT_USAGE, "%s is damaged UTF-16: save it as UTF-8", path);
+        return no_memory
+                   ? kp_cannot_read(path, ENOMEM, error)
+                   : kp_fail(error, KP_EXIT_USAGE, "%s is damaged UTF-16: save it as UTF-8", path);
     }
     return true;
 }

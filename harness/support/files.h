@@ -44,4 +44,7 @@ bool kp_same_file(const char *a, const char *b);
 /* The part of `path` after its last slash. */
 const char *kp_base_name(const char *path);
 
+/* Fails with the text of `cause`, an errno. */
+bool kp_cannot_read(const char *path, int cause, kp_error *error);
+
 #endif

@@ -4,6 +4,7 @@
 #include "harness/support/memory.h"
 #include "harness/support/utf8.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -130,8 +131,11 @@ bool kp_json_read(const char *path, cJSON **root, kp_error *error)
     if (!kp_read_text(path, MAX_JSON_BYTES, &text, &length, error))
         return false;
     const char *stop = text;
+    errno = 0;
     *root = cJSON_ParseWithLengthOpts(text, length + 1, &stop, true);
-    if (!*root)
+    if (!*root && errno == ENOMEM)
+        kp_cannot_read(path, ENOMEM, error);
+    else if (!*root)
         set_syntax_error(error, path, text, length, stop);
     free(text);
     return *root != NULL;
