@@ -47,7 +47,7 @@ struct column_pair {
 /* Of the lane's first column, in the tile. */
 __device__ __forceinline__ int lane_row()
 {
-    return kp_lane() / SIDE * COLUMNS;
+    return static_cast<int>(threadIdx.x / SIDE * COLUMNS);
 }
 
 /* What a lane keeps for all its tiles. */
@@ -163,18 +163,22 @@ __device__ __forceinline__ void add_slab(tile_sums &sums, int slab,
 }
 
 template <bool Skew, int Degree>
-__device__ __forceinline__ void add_task(tile_sums &sums, const staged_task &tables,
-                                         column_pair pair, double unit)
+__device__ __forceinline__ void add_task(tile_sums &sums, const visit &task,
+                                         const staged_task &tables, column_pair pair,
+                                         const lane_constants &lane, double unit)
 {
     double by_z[COLUMNS][Degree + 1];
-    contract_xy<Degree>(tables.polynomial, pair, by_z);
+    if constexpr (Degree == 0) {
+        by_z[0][0] = by_z[1][0] = task.value;
+    } else if constexpr (Degree == 1) { /* z counts steps from the middle plane */
+        by_z[0][0] = task.value + task.slopes[0] * lane.x + task.slopes[1] * lane.y;
+        by_z[1][0] = by_z[0][0] + task.slopes[1];
+        by_z[0][1] = by_z[1][1] = task.slopes[2];
+    } else {
+        contract_xy<Degree>(tables.polynomial, pair, by_z);
+    }
 #pragma unroll
     for (int c = 0; c < COLUMNS; c++) {
-        if constexpr (Degree ==
-                      1) { /* a line can count steps from the middle, and lose no digits */
-            by_z[c][0] += by_z[c][1] * pair.middle_z;
-            by_z[c][1] *= unit;
-        }
 #pragma unroll
         for (int k = 0; !Skew && k <= Degree; k++)
             by_z[c][k] *= pair.weight[c];
@@ -186,49 +190,67 @@ __device__ __forceinline__ void add_task(tile_sums &sums, const staged_task &tab
             add_slab<Skew, Degree>(sums, slab, by_z, tables.factors + 2 * SIDE, pair, unit);
 }
 
-/* Each group of STAGED visits is copied in while the one before is added. */
+/* Each group of STAGED visits is copied in while the one before is added. All 32 are planned, so a
+ * group needs no bound. */
 template <bool Skew>
 __device__ __forceinline__ void add_visits(tile_sums &sums, const tile &own, warp_memory &memory,
-                                           int count, const lane_constants &lane)
+                                           unsigned count, const lane_constants &lane)
 {
+    const unsigned group = threadIdx.x / SIDE;
+    __syncwarp();
+    stage<Skew>(memory.visits[group], memory.staged[0][group]);
+    kp_commit_copies();
+    unsigned i = 0;
 #pragma unroll 1
-    for (int first = -STAGED; first < count; first += STAGED) {
+    for (unsigned buffer = 0; i < count; buffer ^= 1) {
         __syncwarp();
-        const int buffer = first / STAGED & 1;
-        if (const int next = first + STAGED; next < count)
-            stage<Skew>(own, memory.visits[min(next + kp_lane() / SIDE, count - 1)],
-                        memory.staged[buffer ^ 1][kp_lane() / SIDE]);
+        if (i + STAGED < count)
+            stage<Skew>(memory.visits[i + STAGED + group], memory.staged[buffer ^ 1][group]);
         kp_commit_copies();
         kp_wait_for_copies<1>();
         __syncwarp();
+        const unsigned end = min(i + STAGED, count);
+        const staged_task *tables = memory.staged[buffer];
 #pragma unroll 1
-        for (int i = max(first, 0); i < min(first + STAGED, count); i++) {
+        do {
             const visit &task = memory.visits[i];
-            const staged_task &tables = memory.staged[buffer][i - first];
-            const column_pair pair = columns_of<Skew>(own.g.cell, task, tables, lane);
+            const column_pair pair = columns_of<Skew>(own.g.cell, task, *tables, lane);
             with_degree(task.degree, [&](auto degree) {
-                add_task<Skew, decltype(degree)::value>(sums, tables, pair,
+                add_task<Skew, decltype(degree)::value>(sums, task, *tables, pair, lane,
                                                         Skew ? 1 : own.g.cell.unit[2]);
             });
-        }
+            tables++;
+        } while (++i < end);
     }
 }
 
+/* A lane tests several sums at once, as each test is a branch. */
 __device__ __forceinline__ void flush(const tile_sums &sums, const tile &own, double *grid)
 {
+    constexpr int PLANES = 2;
     const lattice &cell = own.g.cell;
     const int x = wrapped(own.g, 0, own.origin[0] + kp_lane() % SIDE);
     const int y = wrapped(own.g, 1, own.origin[1] + lane_row());
-    const int places[COLUMNS] = {x + y * cell.stride[1],
-                                 x + (y + 1 < cell.period[1] ? y + 1 : 0) * cell.stride[1]};
-    int z = wrapped(own.g, 2, own.origin[2]);
+    const int columns[COLUMNS] = {x + y * cell.stride[1],
+                                  x + (y + 1 < cell.period[1] ? y + 1 : 0) * cell.stride[1]};
+    const unsigned size = cell.period[2] * cell.stride[2];
+    unsigned place = wrapped(own.g, 2, own.origin[2]) * cell.stride[2];
 #pragma unroll
-    for (int plane = 0; plane < HEIGHT; plane++) {
+    for (int first = 0; first < HEIGHT; first += PLANES) {
+        unsigned places[PLANES];
+        bool any = false;
 #pragma unroll
-        for (int c = 0; c < COLUMNS; c++)
-            if (sums.at[c][plane] != 0)
-                atomicAdd(&grid[places[c] + z * cell.stride[2]], sums.at[c][plane]);
-        z = z + 1 < cell.period[2] ? z + 1 : 0;
+        for (int i = 0; i < PLANES; i++) {
+            any |= (sums.at[0][first + i] != 0) | (sums.at[1][first + i] != 0);
+            places[i] = place;
+            place += cell.stride[2];
+            place = min(place, place - size);
+        }
+        if (any)
+#pragma unroll
+            for (int i = 0; i < PLANES * COLUMNS; i++)
+                atomicAdd(&grid[columns[i % COLUMNS] + places[i / COLUMNS]],
+                          sums.at[i % COLUMNS][first + i / COLUMNS]);
     }
 }
 
@@ -245,8 +267,8 @@ __device__ __forceinline__ void sum_tile(const tile &own, int count, const lane_
 #pragma unroll 1
     for (int first = 0; first < hits; first += 32) {
         __syncwarp();
-        if (first + kp_lane() < hits)
-            memory.visits[kp_lane()] = plan_visit<Skew>(own, memory.hits[first + kp_lane()]);
+        plan_visit<Skew>(own, memory.hits[min(first + kp_lane(), hits - 1)],
+                         memory.visits[kp_lane()]);
         add_visits<Skew>(sums, own, memory, min(32, hits - first), lane);
     }
     flush(sums, own, grid);

@@ -45,9 +45,13 @@ struct mask_table {
         const int rows = 2 * radius + 2 * SIDE - 1;
         return mask_rows_below(radius) + (z + radius + HEIGHT - 1) * rows + y + radius + SIDE - 1;
     }
+    __device__ static unsigned column(int x)
+    {
+        return min(max(-x, x - 1), FOLDED_OFFSETS - 1);
+    }
     __device__ const unsigned *at(unsigned own_row, int x) const
     {
-        return masks + (own_row * FOLDED_OFFSETS + min(kp_grid_fold(x), FOLDED_OFFSETS - 1));
+        return masks + (own_row * FOLDED_OFFSETS + column(x));
     }
 
     __device__ void fill(const kp_grid_frame &frame, int radius, int part)

@@ -15,7 +15,8 @@ using double_pair = kp_pack<double, 2>;
 constexpr int POLYNOMIAL_PAIRS = (TRIPLES<TOP_DEGREE> + 1) / 2;
 
 struct alignas(128) task_record {
-    double_pair pairs[3 * (TOP_REACH + 3) + POLYNOMIAL_PAIRS];
+    double_pair factors[3 * (TOP_REACH + 3)];
+    double polynomial[2 * POLYNOMIAL_PAIRS];
 };
 
 struct table_span {
@@ -78,15 +79,14 @@ __global__ void write_records(const __grid_constant__ geometry g,
                 gaussian(warp_exp::rate_of(task.exponent), axis_exponent<Skew>(g, e, at));
         }
         if (i < 3 * pairs)
-            record.pairs[i] = factors;
+            record.factors[i] = factors;
     }
     if (position < 0)
         return;
-    auto *polynomial = reinterpret_cast<double *>(&record.pairs[3 * pairs]) + member;
 #pragma unroll
     for (int k = 0; k < POLYNOMIAL_SHARE; k++)
         if (((k * WRITING_LANES + member) & ~3) < count) /* whole sectors */
-            polynomial[k * WRITING_LANES] = coefficients[k];
+            record.polynomial[k * WRITING_LANES + member] = coefficients[k];
     if (member < MOVING_LANES)
         move_part(s.unsorted[t], s.sorted[position]);
     if (member == 0)
