@@ -159,10 +159,7 @@ __device__ __forceinline__ void sum_items(const sum_shared &shared, item_share s
             shape = shared.batch.shapes[share.slot];
             color = shared.batch.colors[share.slot];
         }
-        const bool high = share.mask.y != 0;
-        unsigned bits = high ? share.mask.y : share.mask.x;
-        const int patch = take_top_bit(&bits) + (high ? 32 : 0);
-        share.mask = high ? make_uint2(share.mask.x, bits) : make_uint2(bits, 0);
+        const int patch = take_top_bit(&share.mask);
 
         const float dx = fmaf(static_cast<float>(patch & 7), PATCH, -shape.x);
         const float dy = fmaf(static_cast<float>((patch & 56) | twice_first), 0.5F, -shape.y);

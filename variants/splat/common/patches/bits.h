@@ -104,11 +104,33 @@ __device__ __forceinline__ unsigned rotate_left(unsigned word, unsigned count)
 #endif
 }
 
+/* Its `count` lowest bits, or all if that is 32 or more. */
+__device__ __forceinline__ unsigned low_bits(unsigned word, unsigned count)
+{
+#ifdef __CUDACC__
+    asm("szext.clamp.u32 %0, %0, %1;" : "+r"(word) : "r"(count));
+    return word;
+#else
+    return count < 32 ? word & ((1U << count) - 1) : word;
+#endif
+}
+
 /* Clears the highest set bit, and returns its position: -1 if there is none. */
 __device__ __forceinline__ int take_top_bit(unsigned *word)
 {
     const int position = 31 - __clz(*word);
-    *word &= ~rotate_left(1, position);
+    *word = low_bits(*word, position);
+    return position;
+}
+
+/* The same of 64 bits, the upper half in y. */
+__device__ __forceinline__ int take_top_bit(uint2 *words)
+{
+    const bool high = words->y != 0;
+    int position = 31 - __clz(high ? words->y : words->x);
+    words->y = low_bits(words->y, position);
+    position += high ? 32 : 0;
+    words->x = low_bits(words->x, position);
     return position;
 }
 

@@ -50,7 +50,9 @@ __device__ __forceinline__ patch_row *own_row(draw_shared *shared)
     return &shared->pixels[thread / 32][4 * row + thread / 4 % 4];
 }
 
-/* A lane's share of a list: `count` items, from the highest bit of `bits` on, in word `word`. */
+/* A lane's share of a list: `count` items, from the highest bit of `bits` on, in word `word`. A
+ * lane that has none draws the slot of no colour, so that the inner loop needs no test before it.
+ */
 struct list_share {
     int word, count;
     unsigned bits;
@@ -73,7 +75,7 @@ __device__ __forceinline__ list_share share_list(const unsigned *list, int words
     const int total = counted + neighbour + other_pair;
     const int each = (total + COPIES - 1) / COPIES;
     if (copy * each >= total)
-        return {};
+        return {0, 1, 0};
 
     int skipped = copy * each - (copy & 1 ? neighbour : 0) - (copy & 2 ? other_pair : 0);
     while (skipped < 0)
@@ -95,7 +97,7 @@ __device__ __forceinline__ void draw_items(const draw_shared &shared, int patch,
     int base = shared.batch.place_of(32 * share.word);
     int next = base + take_top_bit(&share.bits);
 #pragma unroll 1
-    for (int left = share.count; left > 0; left--) {
+    do {
         const int place = next;
         const record_shape shape = shared.batch.shapes[place];
         const record_color color = shared.batch.colors[place];
@@ -112,7 +114,7 @@ __device__ __forceinline__ void draw_items(const draw_shared &shared, int patch,
 #pragma unroll
             for (int i = 0; i < ROW_VALUES; i++)
                 sums[j].at[i] = fmaf(color.at[i % GROUP], weights.at[j][i / GROUP], sums[j].at[i]);
-    }
+    } while (--share.count > 0);
 }
 
 /* Adds a staged batch to this lane's row of `pixels`. */

@@ -102,17 +102,15 @@ __device__ __forceinline__ void add_moments_in_u(const patch_weights &weights, f
     for (int j = 0; j < PATCH; j++) {
         const float *w = weights.at[j];
         const float *dot = dots[j];
-        const float first = __fmul_rn(w[0], dot[0]);
         const float last = __fmul_rn(w[3], dot[3]);
-        columns[0] = j == 0 ? first : columns[0] + first;
         columns[3] = j == 0 ? last : columns[3] + last;
 #pragma unroll
-        for (int i = 1; i < 3; i++)
+        for (int i = 0; i < 3; i++)
             columns[i] = j == 0 ? __fmul_rn(w[i], dot[i]) : fmaf(w[i], dot[i], columns[i]);
 
         const float right = fmaf(w[2], dot[2], last);
-        const float row = fmaf(w[1], dot[1], first) + right;
-        const float about_second = right + (last - first);
+        const float row = fmaf(w[0], dot[0], fmaf(w[1], dot[1], right));
+        const float about_second = fmaf(-w[0], dot[0], right + last);
         const float v = weights.v[j];
         by_v = j == 0 ? row * v : fmaf(row, v, by_v);
         by_v_and_column = j == 0 ? about_second * v : fmaf(about_second, v, by_v_and_column);
