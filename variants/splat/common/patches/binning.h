@@ -32,6 +32,34 @@ __device__ __forceinline__ void visit_box(pixel_box box, int pitch, lane_grid la
             visit(cell);
 }
 
+/* A colour's first group, as it is stored. Widening it at once would wait for the load. */
+struct stored_color {
+    unsigned bits[GROUP];
+
+    __device__ stored_color(const splat_scene &scene, int index)
+    {
+        const auto load = [&](const auto *colors) {
+#pragma unroll
+            for (int c = 0; c < GROUP; c++)
+                bits[c] = c < scene.channels ? colors[index * scene.channels + c] : 0;
+        };
+        if (scene.dtype == KP_F32)
+            load(static_cast<const unsigned *>(scene.colors));
+        else
+            load(static_cast<const unsigned short *>(scene.colors));
+    }
+
+    __device__ void widen(kp_dtype dtype, float *color) const
+    {
+        with_storage(dtype, [&](auto type) {
+            using T = typename decltype(type)::type;
+#pragma unroll
+            for (int c = 0; c < GROUP; c++)
+                color[c] = kp_widen(kp_bit_cast<T>(static_cast<kp_word<sizeof(T)>>(bits[c])));
+        });
+    }
+};
+
 /* One block's Gaussians. It takes them in rounds, of as many as its threads can share. */
 template <typename Canvas>
 struct gaussian_chunk {
@@ -106,17 +134,18 @@ struct gaussian_chunk {
     __device__ __forceinline__ void count_and_record(int *counts, Meanwhile meanwhile)
     {
         gaussian next(scene, index_of(own));
-        kp_prefetch(static_cast<const char *>(scene.colors) +
-                    index_of(own) * scene.channels * (scene.dtype == KP_F32 ? 4 : 2));
+        stored_color next_color(scene, index_of(own));
         meanwhile();
 #pragma unroll 1
         for (int round = 0; round < count; round += round_size()) {
             const int local = round + own;
             const gaussian g = next;
             float color[GROUP];
-            load_group<GROUP>(scene, scene.colors, index_of(local), 0, color);
-            if (round + round_size() < count)
+            next_color.widen(scene.dtype, color);
+            if (round + round_size() < count) {
                 next = gaussian(scene, index_of(local + round_size()));
+                next_color = stored_color(scene, index_of(local + round_size()));
+            }
             const pixel_box box = box_for(local, g);
             if (round == 0)
                 own_box = box;
