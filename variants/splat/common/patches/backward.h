@@ -29,6 +29,24 @@ struct sum_shared {
 };
 static_assert(sizeof(sum_shared) <= 64 << 10, "the most that sm_75 gives a block");
 
+/* Eight threads take a row of the region. */
+__device__ __forceinline__ void prefetch_gradient(const region_block &block)
+{
+    constexpr int ROW_THREADS = REGION_THREADS / REGION;
+    const splat_scene &scene = block.scene;
+    const int thread = static_cast<int>(threadIdx.x);
+    const int row = block.corner.y + thread / ROW_THREADS;
+    const int pixel_bytes = scene.channels * (scene.dtype == KP_F32 ? 4 : 2);
+    const int bytes = min(scene.x.size - block.corner.x, REGION) * pixel_bytes;
+    const int64_t start = (int64_t{row} * scene.x.size + block.corner.x) * pixel_bytes;
+    if (row >= scene.y.size)
+        return;
+#pragma unroll 1
+    for (int byte = thread % ROW_THREADS * KP_PREFETCH_BYTES; byte < bytes;
+         byte += ROW_THREADS * KP_PREFETCH_BYTES)
+        kp_prefetch(static_cast<const char *>(block.layer.gradient) + start + byte);
+}
+
 /* A warp takes a row of patches, two at a time. Outside the image the gradient is zero. */
 template <bool Whole>
 __device__ __forceinline__ void load_gradient(const region_block &block, patch_gradient *gradients)
@@ -194,6 +212,9 @@ __global__ void __launch_bounds__(REGION_THREADS, REGION_BLOCKS)
     if (block.is_idle())
         return;
 
+    /* Binning may still run. A layered canvas has just had its gradient read, by the filter. */
+    if (!Canvas::LAYERED && block.group == 0)
+        prefetch_gradient(block);
     const int2 list = block.gather_runs(&shared->runs, [&] {
         if (block.is_whole())
             load_gradient<true>(block, shared->gradients);
