@@ -4,7 +4,7 @@
 . "$(dirname "$0")/../support/cli.sh"
 needs_gpu
 
-exits 1 kernproof run --plugin "$SOURCE/tests/cli/plugins/plain.cu" --plugin-flags "-I'$SOURCE' --use_fast_math" --op rowsum
+exits 0 kernproof run --plugin "$SOURCE/tests/cli/plugins/plain.cu" --plugin-flags "-I'$SOURCE' --use_fast_math" --op rowsum
 row cub '.verdict == "pass" and .time.held and .time.kernels[0].name == "block_per_row" and .time.kernels[0].registers > 0'
 row cub '(.time.rounds_us | length) == 5 and .time.low_us <= .time.median_us and .time.limit == "bandwidth"'
 row reads_back '.verdict == "pass" and (.time.held | not)'
