@@ -32,16 +32,16 @@ __device__ __forceinline__ void visit_box(pixel_box box, int pitch, lane_grid la
             visit(cell);
 }
 
-/* A colour's first group, as it is stored. Widening it at once would wait for the load. */
+/* A group of a colour, as it is stored. Widening it at once would wait for the load. */
 struct stored_color {
     unsigned bits[GROUP];
 
-    __device__ stored_color(const splat_scene &scene, int index)
+    __device__ stored_color(const splat_scene &scene, int index, int group = 0)
     {
         const auto load = [&](const auto *colors) {
 #pragma unroll
-            for (int c = 0; c < GROUP; c++)
-                bits[c] = c < scene.channels ? colors[index * scene.channels + c] : 0;
+            for (int c = 0, channel = group * GROUP; c < GROUP; c++, channel++)
+                bits[c] = channel < scene.channels ? colors[index * scene.channels + channel] : 0;
         };
         if (scene.dtype == KP_F32)
             load(static_cast<const unsigned *>(scene.colors));
@@ -116,14 +116,16 @@ struct gaussian_chunk {
         }
     }
 
-    /* `color` is that of the first group. */
-    __device__ void write_records(int index, const gaussian &g, float *color) const
+    /* `stored` is the first group's colour. */
+    __device__ void write_records(int index, const gaussian &g, stored_color stored) const
     {
         const record_form form = canvas.form_of(g);
 #pragma unroll 1
         for (int group = 0; group < scene.groups; group++) {
             if (group > 0)
-                load_group<GROUP>(scene, scene.colors, index, group, color);
+                stored = stored_color(scene, index, group);
+            float color[GROUP];
+            stored.widen(scene.dtype, color);
             bins.records[group * scene.n + index] = form.with(color);
         }
     }
@@ -140,8 +142,7 @@ struct gaussian_chunk {
         for (int round = 0; round < count; round += round_size()) {
             const int local = round + own;
             const gaussian g = next;
-            float color[GROUP];
-            next_color.widen(scene.dtype, color);
+            const stored_color color = next_color;
             if (round + round_size() < count) {
                 next = gaussian(scene, index_of(local + round_size()));
                 next_color = stored_color(scene, index_of(local + round_size()));
@@ -227,17 +228,24 @@ __device__ inline void bin_chunk(gaussian_chunk<Canvas> chunk, int *counts, int 
         write_zeros(bins, chunk.number);
         clear_counts(bins, counts);
     });
-    int total = 0;
-    while ((total = scan_counts(bins, counts, warp_sums)) > bins.capacity) {
-        chunk.shift++;
-        clear_counts(bins, counts);
-        chunk.visit_pairs([counts](int cell, int) { atomicAdd(&counts[cell], 1); });
-    }
 
+    /* A pass fills the lists if they fit, and otherwise counts again by larger cells. */
     auto *sorted = reinterpret_cast<local_entry *>(counts + bins.regions);
-    chunk.visit_pairs([=](int cell, int local) {
-        sorted[atomicAdd(&counts[cell], 1)] = static_cast<local_entry>(local);
-    });
+    int total = 0;
+#pragma unroll 1
+    for (bool fits = false; !fits;) {
+        total = scan_counts(bins, counts, warp_sums);
+        fits = total <= bins.capacity;
+        if (!fits) {
+            chunk.shift++;
+            clear_counts(bins, counts);
+        }
+        chunk.visit_pairs([=](int cell, int local) {
+            const int entry = atomicAdd(&counts[cell], 1);
+            if (fits)
+                sorted[entry] = static_cast<local_entry>(local);
+        });
+    }
     write_runs(bins, chunk.number, chunk.shift, counts);
     int *entries = bins.entries + chunk.number * bins.capacity;
 #pragma unroll 1

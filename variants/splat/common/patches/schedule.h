@@ -92,7 +92,8 @@ __device__ inline void count_samples(const Canvas &canvas, const region_bins &bi
         const int index = number / SAMPLE_RUN * stride + number % SAMPLE_RUN;
         return gaussian(scene, min(index, scene.n - 1));
     };
-    const gaussian samples[2] = {sample(thread), sample(thread | SAMPLES / 2)};
+    gaussian next = sample(thread);
+    const gaussian second = sample(thread | SAMPLES / 2);
 #pragma unroll 1
     for (int job = thread; job < bins.extra_jobs; job += bins.threads)
         bins.jobs[bins.regions + job] = {};
@@ -102,11 +103,11 @@ __device__ inline void count_samples(const Canvas &canvas, const region_bins &bi
         if (row * bins.columns + column < bins.regions)
             atomicAdd(&counts[row * bins.columns + column], change);
     };
-#pragma unroll
-    for (int i = 0; i < 2; i++) {
-        const int number = thread + i * bins.threads;
-        const pixel_box box = hits_of(bins, canvas.box_of(samples[i]), number);
-        if (number >= min(scene.n, SAMPLES) || box.empty())
+#pragma unroll 1
+    for (int number = thread; number < min(scene.n, SAMPLES); number += bins.threads) {
+        const pixel_box box = hits_of(bins, canvas.box_of(next), number);
+        next = second;
+        if (box.empty())
             continue;
         mark(box.left, box.top, 1);
         mark(box.right + 1, box.top, -1);
