@@ -98,14 +98,15 @@ static void measure(kp_tally *tally, const kp_tolerance *tolerance, const kp_tru
     }
 }
 
-void kp_judge(kp_tally *tally, const kp_expected *expected, const void *got, int poison)
+static void judge_range(kp_tally *tally, const kp_expected *expected, int64_t first, int64_t end,
+                        const void *got, int poison)
 {
     const kp_tolerance *tolerance = &expected->tolerance;
     const size_t size = kp_dtype_size(tolerance->dtype);
     const uint64_t all_bits = kp_poison_bits(tolerance->dtype, 0xFF);
     const bool whole = !kp_tolerance_is_real(tolerance);
     double right_squares = 0;
-    for (int64_t i = 0; i < expected->count; i++) {
+    for (int64_t i = first; i < end; i++) {
         const kp_truth *truth = &expected->truths[i];
         const uint64_t bits = kp_read_bits(got, size, i);
         const uint64_t true_bits = truth->bits & all_bits;
@@ -140,11 +141,28 @@ void kp_judge(kp_tally *tally, const kp_expected *expected, const void *got, int
         tally->unwritten +=
             poison != KP_NO_POISON && bits == kp_poison_bits(tolerance->dtype, (uint8_t)poison);
     }
-    if (*expected->blind_spot.text)
-        tally->blind_spot = expected->blind_spot;
-    tally->compared += expected->count;
+    tally->compared += end - first;
     tally->truth_squares += (long double)right_squares;
     tally->total_truth_squares += (long double)right_squares;
+}
+
+/* The parts are the same on every machine, so that the sums are. */
+void kp_judge(kp_tally *tally, const kp_expected *expected, const void *got, int poison)
+{
+    enum { PARTS = 16, PARALLEL_FROM = 1 << 14 };
+    if (*expected->blind_spot.text)
+        tally->blind_spot = expected->blind_spot;
+    if (expected->count < PARALLEL_FROM) {
+        judge_range(tally, expected, 0, expected->count, got, poison);
+        return;
+    }
+    kp_tally parts[PARTS] = {0};
+#pragma omp parallel for
+    for (int64_t p = 0; p < PARTS; p++)
+        judge_range(&parts[p], expected, expected->count * p / PARTS,
+                    expected->count * (p + 1) / PARTS, got, poison);
+    for (int64_t p = 0; p < PARTS; p++)
+        kp_tally_merge(tally, &parts[p]);
 }
 
 void kp_tally_merge(kp_tally *tally, const kp_tally *later)
