@@ -1,5 +1,6 @@
 #include "harness/support/files.h"
 
+#include "harness/support/cleanup.h"
 #include "harness/support/text.h"
 
 #include <errno.h>
@@ -121,12 +122,15 @@ bool kp_output_open(kp_output *output, const char *path, kp_error *error)
         lstat(path, &status) == 0 && !S_ISREG(status.st_mode) &&
         (kp_starts_with(path, "/dev/") || stat(path, &status) != 0 || !S_ISREG(status.st_mode));
     char *temporary = direct ? NULL : kp_format("%s.%ld.part", path, (long)getpid());
+    if (temporary)
+        kp_cleanup_begin(temporary);
     const int unnamed = direct ? -1 : open_unnamed(path);
     FILE *stream = unnamed >= 0 ? fdopen(unnamed, "wb")
                    : direct     ? fopen(path, "abe")
                                 : fopen(temporary, "wbe");
     if (!stream) {
         const int cause = errno;
+        kp_cleanup_end();
         free(temporary);
         return cannot_write(path, cause, error);
     }
@@ -151,6 +155,7 @@ bool kp_output_commit(kp_output *output, kp_error *error)
         if (output->temporary)
             unlink(output->temporary);
     }
+    kp_cleanup_end();
     free(output->path);
     free(output->temporary);
     *output = (kp_output){0};
