@@ -11,6 +11,10 @@ add_library(kp_test_support STATIC ${helpers})
 target_link_libraries(kp_test_support PUBLIC kp_harness kp::cmocka)
 target_compile_definitions(kp_test_support PUBLIC KP_ENCODINGS_JSON="${KP_ENCODINGS_JSON}")
 
+# These start first, so that none of them runs alone at the end.
+set(longest families.check ptx.variants python.package python.install cli.starters ptx.features
+            install.packages)
+
 file(GLOB tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
      */test_*.c */test_*.sh */gpu_*.sh)
 foreach(file IN LISTS tests)
@@ -27,7 +31,12 @@ foreach(file IN LISTS tests)
     else()
         add_test(NAME ${name} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${file} ${PROJECT_BINARY_DIR})
     endif()
-    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1800 LABELS ${folder})
+    # Tests run side by side, so a waiting OpenMP thread must not spin on another's core.
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1800 LABELS ${folder}
+                         ENVIRONMENT OMP_WAIT_POLICY=passive)
+    if(name IN_LIST longest)
+        set_tests_properties(${name} PROPERTIES COST 1000)
+    endif()
     if(file MATCHES "/gpu_")
         set_tests_properties(${name} PROPERTIES LABELS "${folder};gpu" RESOURCE_LOCK gpu)
     endif()

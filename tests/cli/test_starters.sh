@@ -16,9 +16,12 @@ is_one_kernel() {
 for op in "${ops[@]}"; do
     exits 0 kernproof new variant "$op" mine
     is_one_kernel mine.cu "$op"
-    exits 0 kernproof run --backend emu --plugin mine.cu --op "$op" --variant mine
-    row mine '(.verdict == "pass" or .verdict == "skip") and (.baseline | not)'
-    holds 'any(.results[]; .verdict == "pass")'
+    # A plugin is compiled without the sanitizers. families.check runs these kernels with them.
+    if ! sanitized; then
+        exits 0 kernproof run --backend emu --plugin mine.cu --op "$op" --variant mine
+        row mine '(.verdict == "pass" or .verdict == "skip") and (.baseline | not)'
+        holds 'any(.results[]; .verdict == "pass")'
+    fi
     rm mine.cu
 
     exits 0 kernproof new variant "$op" "my_$op" --empty

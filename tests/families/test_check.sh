@@ -2,19 +2,21 @@
 # Every built-in operation, present and future, on the emulator.
 # shellcheck source=tests/support/cli.sh
 . "$(dirname "$0")/../support/cli.sh"
+# shellcheck source=tests/support/built_in.sh
+. "$SOURCE/tests/support/built_in.sh"
 
 kernproof list --json >list.json
-exits 0 kernproof run --backend emu -o smoke
+run_smoke_suite
 # Each variant is checked in each of its operation's dtypes, or says why it cannot be.
-jq -n --slurpfile list list.json --slurpfile run smoke/results.json '
+jq -n --slurpfile list list.json --slurpfile run smoke.json '
     [$list[0].operations[] | .name as $op | .variants[].name as $variant
      | (([.params[] | select(.name == "dtype").choices[]] | if . == [] then [null] else . end)[]) as $dtype
      | [$op, $variant, $dtype]]
     - [$run[0].results[] | [.op, .variant, .params.dtype]]' >unchecked.json
 [ "$(jq -c . unchecked.json)" = "[]" ] || fail "the smoke suite leaves out $(jq -c . unchecked.json)"
-holds '.results | group_by([.op, .variant]) | all(any(.verdict != "skip"))' smoke/results.json
+holds '.results | group_by([.op, .variant]) | all(any(.verdict != "skip"))' smoke.json
 
-exits 0 kernproof check --backend emu
+check_operations '*'
 # Every declared defect shows somewhere.
 jq -n --slurpfile list list.json --slurpfile run kernproof-out/results.json '
     [$list[0].operations[] | .name as $op | .variants[] | [$op, .name] + (.defects[] | [.name])]

@@ -2,10 +2,12 @@
 # Every built-in variant on seeded random sizes, mixes of parameters, knobs and inputs.
 # shellcheck source=tests/support/cli.sh
 . "$(dirname "$0")/../support/cli.sh"
+# shellcheck source=tests/support/built_in.sh
+. "$SOURCE/tests/support/built_in.sh"
 
 DRAWS=${DRAWS:-8}
 kernproof list --json >list.json
-exits 0 kernproof run --backend emu
+run_smoke_suite
 
 # Sizes are drawn up to the smoke suite's largest; other parameters from the values that it uses.
 jq -r --slurpfile list list.json --argjson draws "$DRAWS" '
@@ -19,7 +21,7 @@ jq -r --slurpfile list list.json --argjson draws "$DRAWS" '
       + [[.variants[].knobs[]] | group_by(.name)[] | .[0].name as $name
          | (reduce .[].values as $v (.[0].values; . - (. - $v))) | select(length > 0)
          | "--knob=\($name)=\(pick([$op.name, $name, $draw]))"]
-    | join(" ")' kernproof-out/results.json >draws.txt
+    | join(" ")' smoke.json >draws.txt
 
 # A mix that the operation refuses is no failure; but most must run.
 ran=0

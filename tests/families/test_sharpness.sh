@@ -2,9 +2,11 @@
 # Every built-in f32 operation rejects a gain of 1.0001 on its ordinary inputs, in each output.
 # shellcheck source=tests/support/cli.sh
 . "$(dirname "$0")/../support/cli.sh"
+# shellcheck source=tests/support/built_in.sh
+. "$SOURCE/tests/support/built_in.sh"
 
 kernproof list --json >list.json
-exits 0 kernproof run --backend emu
+run_smoke_suite
 ORDINARY='.results[] | select(.verdict == "pass" and (.params.dtype // "f32") == "f32")'
 
 # gain FACTOR: truth.npy, which holds float64, times the factor.
@@ -28,12 +30,12 @@ while read -r op settings; do
         tried=$((tried + 1))
     done
 done < <(jq -r "[$ORDINARY] | group_by(.op)[] | (first, last) |
-    [.op, (.params | to_entries[] | \"--set=\(.key)=\(.value)\")] | join(\" \")" kernproof-out/results.json | uniq)
+    [.op, (.params | to_entries[] | \"--set=\(.key)=\(.value)\")] | join(\" \")" smoke.json | uniq)
 [ "$tried" -gt 0 ] || fail "nothing was tried"
 
 # And every row says as much of itself, but for those whose least sharp output has 8 bits.
 jq -c "[$ORDINARY | select(.error.sharpness >= 1e-4 and .op != \"quantize\") | [.op, .case, .params, .error.sharpness]] | unique[:5]" \
-    kernproof-out/results.json >blunt.json
+    smoke.json >blunt.json
 [ "$(cat blunt.json)" = "[]" ] || fail "too blunt: $(cat blunt.json)"
 
 # A sum of 2^17 positive terms shows a loss of 0.1%. The encodings' own tests cover their scatters.

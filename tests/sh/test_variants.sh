@@ -2,8 +2,10 @@
 # The harmonics variants on the emulator: verdicts, known defects, accuracy and sharpness.
 # shellcheck source=tests/support/cli.sh
 . "$(dirname "$0")/../support/cli.sh"
+# shellcheck source=tests/support/built_in.sh
+. "$SOURCE/tests/support/built_in.sh"
 
-exits 0 kernproof check --backend emu --op 'sh_*'
+check_operations 'sh_*'
 
 # Each variant passes in all four dtypes, but for the 16-bit defects.
 for variant in naive_fixed16 naive_soa soa staged warp recompute; do

@@ -2,6 +2,8 @@
 # The splatting variants on the emulator, and what the check makes of wrong ones.
 # shellcheck source=tests/support/cli.sh
 . "$(dirname "$0")/../support/cli.sh"
+# shellcheck source=tests/support/built_in.sh
+. "$SOURCE/tests/support/built_in.sh"
 check() { exits "$1" kernproof check --backend emu "${@:2}"; }
 tuned_pass() {
     for variant in warp tiled patches; do
@@ -10,7 +12,7 @@ tuned_pass() {
     row pyramid '.verdict == (if [.params.width, .params.height] | min < 16 then "skip" else "pass" end)'
 }
 
-check 0 --op 'splat_*'
+check_operations 'splat_*'
 tuned_pass
 
 # Each defect of the source shows where it should, and nowhere on ordinary input.
