@@ -21,7 +21,11 @@ if(KP_HAVE_CUDA)
     # wgmma exists only in code for sm_90a.
     list(TRANSFORM CMAKE_CUDA_ARCHITECTURES REPLACE "^90(-real)?$" "90a-real;90-virtual" OUTPUT_VARIABLE with_wgmma)
     set_target_properties(kp_tensor_probes PROPERTIES CUDA_ARCHITECTURES "${with_wgmma}")
-    target_sources(kp_harness PRIVATE ${cuda_host} ${cuda_kernels} $<TARGET_OBJECTS:kp_tensor_probes>)
+    # All of the harness that depends on the toolkit.
+    add_library(kp_backend_cuda OBJECT ${cuda_host} ${cuda_kernels})
+    target_link_libraries(kp_backend_cuda PRIVATE kp_strict kp::cjson CUDA::cudart_static)
+    add_dependencies(kp_backend_cuda kp_tensor_probes)
+    target_sources(kp_harness PRIVATE $<TARGET_OBJECTS:kp_backend_cuda> $<TARGET_OBJECTS:kp_tensor_probes>)
     target_link_libraries(kp_harness PRIVATE CUDA::cudart_static stdc++)
 else()
     target_sources(kp_harness PRIVATE backend/cuda/absent.c)
