@@ -29,15 +29,33 @@ static const char *try_variant(kp_dispatch *dispatch, const kp_impl *impl, const
     return variant->refuses ? variant->refuses(dispatch->args, &dispatch->context) : NULL;
 }
 
+/* The nearest pick of the tuned variant that this one improves on; or null. */
+static const kp_entry *predecessor(const kp_dispatch *dispatch, const kp_pick_table *table,
+                                   const kp_place *place, const kp_entry *entry, const bool *tried)
+{
+    const kp_op *op = dispatch->op;
+    const char *name = op->variants[entry->variant].about.improves_on;
+    const int wanted = name ? kp_variant_named(op, name) : -1;
+    if (wanted < 0 || tried[wanted] || op->variants[wanted].baseline)
+        return NULL;
+    bool others[KP_MAX_VARIANTS];
+    for (int i = 0; i < KP_MAX_VARIANTS; i++)
+        others[i] = i != wanted;
+    return kp_table_nearest(table, op, dispatch->gpu, place, others);
+}
+
+/* What a variant refuses is left to the one that it improves on. The next nearest pick may be of
+ * one that won only on inputs of quite another kind. */
 static bool follow_picks(kp_dispatch *dispatch, bool *tried)
 {
     const kp_pick_table *const tables[] = {kp_callers_picks(), kp_built_in_picks()};
     kp_place place;
     kp_place_of(dispatch->op, dispatch->args, &place);
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++)
-        while (tables[i]) {
-            const kp_entry *entry =
-                kp_table_nearest(tables[i], dispatch->op, dispatch->gpu, &place, tried);
+        for (const kp_entry *entry = NULL; tables[i];) {
+            entry = entry ? predecessor(dispatch, tables[i], &place, entry, tried) : NULL;
+            if (!entry)
+                entry = kp_table_nearest(tables[i], dispatch->op, dispatch->gpu, &place, tried);
             if (!entry)
                 break;
             if (!try_variant(dispatch, &dispatch->op->variants[entry->variant], entry->knobs)) {

@@ -1,6 +1,7 @@
 /* library_regret RESULTS: for each case of a tuned run, at sizes that the picks have not seen, how
  * much slower the library's choice was than the fastest variant that passed. It needs no GPU. */
 #include "harness/results/results.h"
+#include "harness/tensors/instance.h"
 #include "kernproof/library.h"
 #include "library/derived.h"
 #include "library/table.h"
@@ -10,24 +11,33 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A ragged operation's choice follows its structure, which can be made again unless it came from a
+ * file. */
 static bool choose(const kp_row *row, const kp_gpu_model *gpu, kp_choice *choice)
 {
     const kp_op *op = kp_op_named(kp_linked_catalog(), row->op);
-    if (!op)
+    if (!op || (op->ragged && kp_json_get(row->json, "inputs")))
         return false;
-    const size_t size = op->about.args_size;
-    kp_any_args args;
-    kp_library_defaults(row->op, &args, size);
-    for (const kp_param *param = op->params; param < op->params + op->param_count; param++) {
-        char *text = kp_json_scalar_text(kp_json_get(row->params, param->name));
+    kp_values values = kp_default_values(op);
+    for (size_t p = 0; p < op->param_count; p++) {
+        char *text = kp_json_scalar_text(kp_json_get(row->params, op->params[p].name));
         double value = 0;
-        if (kp_read_setting(param, text, &value))
-            kp_args_set(param, &args, value);
+        if (kp_read_setting(&op->params[p], text, &value))
+            values.of[p] = value;
         free(text);
     }
-    kp_mark_prepared(op, &args, size, true); /* nothing is launched */
+    const size_t size = op->about.args_size;
     const kp_call call = {.gpu = gpu, .prepared = op->ragged};
-    return !kp_library_choose(row->op, &args, size, &call, sizeof call, choice, sizeof *choice);
+    kp_instance instance;
+    kp_error ignored;
+    bool chosen = kp_instance_shape(&instance, op, &values, &(kp_sources){0}, 1, &ignored);
+    if (chosen) {
+        kp_mark_prepared(op, instance.args, size, true);
+        chosen = !kp_library_choose(row->op, instance.args, size, &call, sizeof call, choice,
+                                    sizeof *choice);
+    }
+    kp_instance_free(&instance);
+    return chosen;
 }
 
 static bool has_knobs(const cJSON *json, const kp_choice *choice)

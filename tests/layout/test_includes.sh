@@ -40,10 +40,11 @@ harness/audit     harness/timing+
 harness/run       harness/audit+ harness/plugin harness/terminal
 harness/cli       harness/run+ harness/export+ harness/pick harness/report harness/figures
 library           harness/backend+ harness/pick harness/results
+library/benchmarks library+ harness/tensors
 python            harness/cli+ library
 END
 
-folder_of() { [[ $1 == harness/* ]] && folder=${1#harness/} folder=harness/${folder%%/*} || folder=${1%%/*}; }
+folder_of() { [[ $1 =~ ^(harness/[^/]+|library/benchmarks|[^/]+) ]] && folder=${BASH_REMATCH[1]}; }
 
 (cd "$SOURCE" && grep -rE --include='*.[ch]' --include='*.cu' '^\s*#\s*include "' \
     include kernels reference variants core harness library python) | sed -E 's/:[^"]*"([^"]*)".*/ \1/' >includes

@@ -147,6 +147,20 @@ TEST(a_pick_that_cannot_serve_gives_way_to_the_next)
     assert_int_equal(pick_for(args, &big), 1);
 }
 
+TEST(a_refused_call_goes_to_the_variant_that_was_improved_on)
+{
+    static const kp_pick far_apart[] = {
+        {"New", 100, 148, "toy", "n=1000", 0, 1500, "tiled", "", 1},
+        {"New", 100, 148, "toy", "n=2000", 1501, 9000, "newest", "", 2},
+        {"New", 100, 148, "toy", "n=9999999", 9001, INT64_MAX, "plain", "", 3},
+    };
+    assert_int_equal(kp_use_picks(far_apart, KP_COUNT(far_apart)), KP_OK);
+    kp_toy_args args = toy(1000);
+    args.layout = COLUMNS;
+    assert_int_equal(pick_for(args, &new), 3);
+    assert_int_equal(use_picks(NULL), KP_OK);
+}
+
 TEST(a_knob_value_that_cannot_serve_gives_way_to_the_default)
 {
     kp_toy_args args = toy(10000);
@@ -326,6 +340,7 @@ int main(void)
         WITH_PICKS(options_decide_before_sizes),
         WITH_PICKS(an_unknown_gpu_gets_the_nearest_ones_pick),
         WITH_PICKS(a_pick_that_cannot_serve_gives_way_to_the_next),
+        WITH_PICKS(a_refused_call_goes_to_the_variant_that_was_improved_on),
         WITH_PICKS(a_knob_value_that_cannot_serve_gives_way_to_the_default),
         WITH_PICKS(a_variant_with_a_defect_in_the_data_never_serves),
         WITH_PICKS(a_defect_in_the_parameters_bars_only_the_calls_that_it_applies_to),
