@@ -67,6 +67,17 @@ void kp_filed_rows_free(kp_filed_row *rows, size_t count)
     free(rows);
 }
 
+/* Another GPU's file may be of a version with further parameters. Both must give a case one key. */
+static void declare_newer_params(cJSON *operations, const kp_results *files, size_t count)
+{
+    cJSON *op = NULL;
+    cJSON_ArrayForEach (op, operations)
+        for (const kp_results *file = files; file < files + count; file++) {
+            const cJSON *other = kp_json_get(kp_json_get(file->json, "operations"), op->string);
+            kp_json_add_absent(kp_json_child(op, "params"), kp_json_get(other, "params"));
+        }
+}
+
 /* A document that refers to the rows of the newest commit's files, less those that a later one of
  * them ran again. */
 static cJSON *latest_document(const kp_machine *machine)
@@ -126,7 +137,9 @@ bool kp_machines_of(const kp_results *files, size_t count, kp_machines *machines
     }
     for (size_t i = 0; i < machines->count; i++) {
         kp_machine *machine = &machines->items[i];
-        if (!kp_results_adopt(&machine->latest, latest_document(machine), machine->name, error))
+        cJSON *latest = latest_document(machine);
+        declare_newer_params(kp_json_get(latest, "operations"), files, count);
+        if (!kp_results_adopt(&machine->latest, latest, machine->name, error))
             return false;
         machine->outline = kp_outline_of(&machine->latest);
     }

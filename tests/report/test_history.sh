@@ -66,3 +66,11 @@ shows "$SIDES//thead/tr[th = 'Test GPU'][th = 'Other GPU']"
 counts 6 "$SIDES//tbody/tr[td = '2.00×']"
 shows "$SIDES//tr[td = '95.3 µs'][td = '47.6 µs']"
 shows "$SIDES$(plot alpha)[contains(p, 'Other GPU')]"
+
+# A parameter that only one GPU's version has does not keep their cases apart, in either order.
+jq '.operations.alpha.params.newer = {role: "option", default: 0} | .results[].params.newer = 0' other.json >newer.json
+for files in 'this.json newer.json' 'newer.json this.json'; do
+    # shellcheck disable=SC2086
+    exits 0 kernproof report $files
+    shows "$SIDES//tr[td = '95.3 µs'][td = '47.6 µs']"
+done
