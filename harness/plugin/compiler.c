@@ -5,6 +5,7 @@
 #include "harness/support/digest.h"
 #include "harness/support/files.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -40,11 +41,20 @@ static void build(const kp_strings *command, const kp_plugin_target *target, con
     char *library = kp_format("%s/%s.so", folder, kp_digest_hex(result->digest).text);
     bool built = kp_cache_holds(library);
     if (!built) {
+        /* Ctrl-C ends the compiler at once, and this process when the partial files are gone. */
+        sigset_t ending;
+        sigset_t before;
+        sigemptyset(&ending);
+        sigaddset(&ending, SIGINT);
+        sigaddset(&ending, SIGTERM);
+        sigaddset(&ending, SIGHUP);
+        pthread_sigmask(SIG_BLOCK, &ending, &before);
         char *partial = kp_format("%s.%ld.part", library, (long)getpid());
         built = kp_link_plugin(command, target, stub, partial, &result->messages) &&
                 kp_cache_store(partial, library);
         unlink(partial);
         free(partial);
+        pthread_sigmask(SIG_SETMASK, &before, NULL);
     }
     if (built)
         result->library = library;

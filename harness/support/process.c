@@ -3,6 +3,7 @@
 #include "harness/support/memory.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -33,10 +34,18 @@ kp_process kp_process_run(const char *const *argv, const char *input)
     if (ready && input)
         ready = dprintf(streams[0], "%s", input) >= 0 && lseek(streams[0], 0, SEEK_SET) == 0;
 
+    sigset_t none;
+    sigemptyset(&none);
+    posix_spawnattr_t unblocked;
+    posix_spawnattr_init(&unblocked);
+    posix_spawnattr_setsigmask(&unblocked, &none);
+    posix_spawnattr_setflags(&unblocked, POSIX_SPAWN_SETSIGMASK);
+
     kp_process process = {.status = 127};
     pid_t child = 0;
-    process.started =
-        ready && posix_spawnp(&child, argv[0], &actions, NULL, (char *const *)argv, environ) == 0;
+    process.started = ready && posix_spawnp(&child, argv[0], &actions, &unblocked,
+                                            (char *const *)argv, environ) == 0;
+    posix_spawnattr_destroy(&unblocked);
     posix_spawn_file_actions_destroy(&actions);
     if (process.started) {
         int status = 0;

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# On a file system without O_TMPFILE, such as NFS, a signal during a write leaves no partial file.
+# A signal leaves no partial file: in a write to a file system without O_TMPFILE, such as NFS, or in a compile.
 # shellcheck source=tests/support/cli.sh
 . "$(dirname "$0")/../support/cli.sh"
 
@@ -26,8 +26,8 @@ int fsync(int file)
 }
 END
 # shellcheck disable=SC2016
-EVAL=(perl -e 'setpgrp; $SIG{$_} = "DEFAULT" for qw(INT TERM HUP); exec @ARGV'
-    env LD_PRELOAD="$PWD/nfs.so" ASAN_OPTIONS=verify_asan_link_order=0
+IN_GROUP=(perl -e 'setpgrp; $SIG{$_} = "DEFAULT" for qw(INT TERM HUP); exec @ARGV')
+EVAL=("${IN_GROUP[@]}" env LD_PRELOAD="$PWD/nfs.so" ASAN_OPTIONS=verify_asan_link_order=0
     kernproof eval tokens_encode --backend emu --set n=100 --out tokens=out/tokens.npy)
 
 # soon COMMAND...: it succeeds within a minute.
@@ -68,3 +68,20 @@ for variant in reference naive; do
     has_none || fail "a finished write left a partial file"
 done
 interrupt naive KILL parent
+
+cat >slow-c++ <<'END'
+#!/bin/sh
+case "$*" in *.part*) ;; *) exec c++ "$@" ;; esac
+while [ "$1" != -o ]; do shift; done
+touch "$2" compiling
+exec sleep 120
+END
+chmod +x slow-c++
+CXX=$PWD/slow-c++ "${IN_GROUP[@]}" kernproof check --backend emu --op rowsum \
+    --plugin "$SOURCE/examples/rowsum/rowsum.cu" >stdout 2>stderr &
+run=$!
+soon test -e compiling
+[ -n "$(find cache -name '*.part')" ] || fail "the compiler had written nothing"
+kill -INT -- "-$run"
+wait "$run" && fail "the run went on"
+[ -z "$(find cache -name '*.part*')" ] || fail "an interrupted compile left a partial file"
