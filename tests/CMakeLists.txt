@@ -14,6 +14,9 @@ target_compile_definitions(kp_test_support PUBLIC KP_ENCODINGS_JSON="${KP_ENCODI
 # These start first, so that none of them runs alone at the end.
 set(longest families.check ptx.variants python.package python.install cli.starters ptx.features
             install.packages)
+# These are about packaging, documents and bounds, not memory, and are slow under the sanitizers.
+set(unsanitized docs.your_kernel families.sharpness gate.hosted grid.samples install.packages
+                layers.precisions report.schema)
 
 file(GLOB tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
      */test_*.c */test_*.sh */gpu_*.sh)
@@ -22,6 +25,9 @@ foreach(file IN LISTS tests)
     set(folder ${CMAKE_MATCH_1})
     set(name ${folder}.${CMAKE_MATCH_3})
     if(EXISTS ${PROJECT_SOURCE_DIR}/kernels/${folder} AND NOT TARGET kp_${folder}_host)
+        continue()
+    endif()
+    if(KP_SANITIZE AND name IN_LIST unsanitized)
         continue()
     endif()
     if(file MATCHES "\\.c$")

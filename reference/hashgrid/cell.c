@@ -19,8 +19,7 @@ static uint64_t mix(kp_hashgrid_hash hash, int32_t dims, uint64_t mixed, int32_t
 /* Corners that differ only along later axes share the work of the earlier ones. */
 void kp_true_hashes(kp_hashgrid_hash hash, int32_t dims, const uint32_t *origin, uint32_t *hashes)
 {
-    uint64_t mixed[KP_MOST_CORNERS];
-    mixed[0] = 0;
+    uint64_t mixed[KP_MOST_CORNERS] = {0};
     for (int32_t d = 0; d < dims; d++)
         for (int k = 0; k < 1 << d; k++) {
             mixed[k | 1 << d] = mix(hash, dims, mixed[k], d, origin[d] + 1);

@@ -22,11 +22,14 @@ run_smoke_suite() {
 
 # check_operations PATTERN: those that match pass `check`, and their rows are where it leaves them.
 check_operations() {
-    local op files=()
+    local op files=() cases=()
     for op in $(kernproof list --json | jq -r '.operations[].name'); do
         # shellcheck disable=SC2053
         [[ $op == $1 ]] || continue
-        passes_once "check-$op" check --op "$op"
+        # many_rows is about grids' limits, not memory, and would take the sanitizers minutes.
+        ! sanitized || cases=(--suite smoke --case "$(kernproof list --json "$op" |
+            jq -r '[.operations[0].cases[] | select(.uses | any(IN("smoke", "edge"))).name] | unique | join(",")')")
+        passes_once "check-$op" check --op "$op" "${cases[@]}"
         files+=("$KEPT/check-$op.json")
     done
     [ ${#files[@]} -gt 0 ] || fail "no operation was checked"
