@@ -8,11 +8,16 @@
 #include <stdlib.h>
 
 /* Real values as float64, and exact integers as they are. */
+static kp_dtype truth_dtype(const kp_instance *instance, size_t t)
+{
+    const kp_tolerance tolerance = kp_tolerance_of(instance, t);
+    return kp_tolerance_is_real(&tolerance) ? KP_F64 : instance->tensors[t].dtype;
+}
+
 static bool write_truth(const kp_instance *instance, size_t t, const char *path, kp_error *error)
 {
     const kp_host_tensor *tensor = &instance->tensors[t];
-    const kp_tolerance tolerance = kp_tolerance_of(instance, t);
-    const kp_dtype dtype = kp_tolerance_is_real(&tolerance) ? KP_F64 : tensor->dtype;
+    const kp_dtype dtype = truth_dtype(instance, t);
     char *data = kp_buffer((size_t)tensor->count * kp_dtype_size(dtype));
     bool ok = data || kp_fail(error, KP_EXIT_MACHINE, "the host has no room for %s", path);
     for (int64_t first = 0; ok && first < tensor->count; first += KP_EXPECTED_STEP) {
@@ -44,9 +49,9 @@ static bool is_taken(const kp_op *op, const kp_strings *pairs, size_t count, int
     return false;
 }
 
-/* Checks every --out, and with `write` fills each from the reference. */
-static bool each_output(const kp_instance *instance, const kp_names *names, bool write,
-                        kp_error *error)
+/* The host holds one output at a time. */
+static bool check_outputs(const kp_instance *instance, const kp_names *names, bool reference,
+                          kp_error *error)
 {
     const kp_strings *outputs = &names->outputs;
     for (size_t i = 0; i < outputs->count; i++) {
@@ -62,10 +67,23 @@ static bool each_output(const kp_instance *instance, const kp_names *names, bool
             return kp_fail(error, KP_EXIT_USAGE,
                            "%s holds another tensor too: give %s a file of its own", path,
                            instance->op->tensors[t].name);
-        if (write && !write_truth(instance, (size_t)t, path, error))
+        const kp_host_tensor *tensor = &instance->tensors[t];
+        const kp_dtype dtype = reference ? truth_dtype(instance, (size_t)t) : tensor->dtype;
+        if (!kp_instance_fits_host(instance, (double)tensor->count * (double)kp_dtype_size(dtype),
+                                   error))
             return false;
     }
     return true;
+}
+
+static void write_truths(const kp_instance *instance, const kp_strings *outputs, kp_error *error)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && i < outputs->count; i++) {
+        const char *path = NULL;
+        const int t = kp_named_tensor(instance->op, outputs->items[i], &path, error);
+        ok = t >= 0 && write_truth(instance, (size_t)t, path, error);
+    }
 }
 
 static bool run_variant(kp_session *session, const kp_op *op, const char *name,
@@ -112,11 +130,11 @@ static void evaluate(kp_session *session, const char *op_name, const char *varia
     if (kp_sources_open(&sources, op, &names->inputs, error) &&
         kp_single_values(op, sets, &sources, NULL, seed, &values, error) &&
         kp_instance_shape(&instance, op, &values, &sources, seed, error) &&
-        each_output(&instance, names, false, error)) {
+        check_outputs(&instance, names, reference, error)) {
         if (!reference)
             run_variant(session, op, variant, &values, error);
         else if (kp_instance_fill(&instance, &sources, error))
-            each_output(&instance, names, true, error);
+            write_truths(&instance, &names->outputs, error);
     }
     kp_instance_free(&instance);
     kp_sources_close(&sources);

@@ -293,25 +293,12 @@ static bool host_has_room(const kp_op *op, const kp_sources *inputs, const kp_so
     kp_instance instance;
     const bool shaped = kp_instance_shape(&instance, op, values, inputs, seed, error);
     double bytes = 0;
-    double least_output = HUGE_VAL;
-    for (size_t t = 0; shaped && t < op->tensor_count; t++) {
-        const kp_host_tensor *tensor = &instance.tensors[t];
-        const bool narrow =
-            kp_dtype_is_float(tensor->dtype) && kp_dtype_size(tensor->dtype) < sizeof(float);
-        if (tensor->read)
-            bytes += (double)tensor->bytes + (narrow ? sizeof(float) * (double)tensor->count : 0);
-        if (tensor->written && outputs && outputs->of[t].path)
-            bytes += (double)tensor->bytes;
-        if (tensor->written)
-            least_output = fmin(least_output, (double)tensor->bytes);
-    }
+    for (size_t t = 0; shaped && outputs && t < op->tensor_count; t++)
+        if (instance.tensors[t].written && outputs->of[t].path)
+            bytes += (double)instance.tensors[t].bytes;
+    const bool fits = shaped && kp_instance_fits_host(&instance, bytes, error);
     kp_instance_free(&instance);
-    bytes += !outputs && isfinite(least_output) ? least_output : 0;
-    return shaped && (bytes <= (double)kp_host_capacity() ||
-                      kp_fail(error, KP_EXIT_MACHINE,
-                              "%s at this size needs at least %s, and the host has room for %s",
-                              op->about.name, kp_bytes_text(bytes).text,
-                              kp_bytes_text((double)kp_host_capacity()).text));
+    return fits;
 }
 
 bool kp_infer_values(const kp_op *op, const kp_sources *inputs, const kp_sources *outputs,

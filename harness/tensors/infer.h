@@ -13,7 +13,7 @@ bool kp_fit_values(const kp_op *op, const kp_sources *inputs, const kp_sources *
                    kp_error *error);
 
 /* The same, for a case whose outputs come to the host. Refuses it, with exit code 3, if there is no
- * room for the inputs beside `outputs`; or, where that is null, beside any one output. */
+ * room for the inputs beside `outputs`. */
 bool kp_infer_values(const kp_op *op, const kp_sources *inputs, const kp_sources *outputs,
                      const bool fixed[KP_MAX_PARAMS], uint64_t seed, kp_values *values,
                      kp_error *error);

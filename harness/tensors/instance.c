@@ -26,7 +26,8 @@ static void *wide_data(const kp_host_tensor *tensor)
 
 static bool too_large(const kp_instance *instance, double bytes, kp_error *error)
 {
-    return kp_fail(error, KP_EXIT_MACHINE, "%s at this size needs %s, and the host has room for %s",
+    return kp_fail(error, KP_EXIT_MACHINE,
+                   "%s at this size needs at least %s, and the host has room for %s",
                    instance->op->about.name, kp_bytes_text(bytes).text,
                    kp_bytes_text((double)kp_host_capacity()).text);
 }
@@ -278,11 +279,17 @@ bool kp_instance_shape(kp_instance *instance, const kp_op *op, const kp_values *
     if (refusal)
         return kp_fail(error, KP_EXIT_USAGE, "%s: %s", op->about.name, refusal);
 
-    double bytes = 0;
-    for (size_t t = 0; t < op->tensor_count; t++) {
-        const kp_host_tensor *tensor = &instance->tensors[t];
+    for (size_t t = 0; t < op->tensor_count; t++)
         if (!op->tensors[t].structure && !find_shape(instance, t, &sources->of[t], error))
             return false;
+    return kp_instance_fits_host(instance, 0, error);
+}
+
+bool kp_instance_fits_host(const kp_instance *instance, double output_bytes, kp_error *error)
+{
+    double bytes = output_bytes;
+    for (size_t t = 0; t < instance->op->tensor_count; t++) {
+        const kp_host_tensor *tensor = &instance->tensors[t];
         if (tensor->read)
             bytes +=
                 (double)tensor->bytes + (is_short(tensor->dtype) ? 4 * (double)tensor->count : 0);

@@ -26,6 +26,8 @@ typedef struct {
 /* Finds every shape, and fills no more than that takes. Free the instance even after a failure. */
 bool kp_instance_shape(kp_instance *instance, const kp_op *op, const kp_values *values,
                        const kp_sources *sources, uint64_t seed, kp_error *error);
+/* Fails, with exit code 3, if the host has no room for the inputs beside those bytes. */
+bool kp_instance_fits_host(const kp_instance *instance, double output_bytes, kp_error *error);
 /* Fills the remaining inputs, from the user's files or the generator. */
 bool kp_instance_fill(kp_instance *instance, const kp_sources *sources, kp_error *error);
 void kp_instance_free(kp_instance *instance);

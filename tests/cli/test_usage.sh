@@ -49,7 +49,7 @@ one_line 'unknown operation "a?b"' run --op $'a\033b'
 
 # Too large: refused at once, and nothing is written.
 exits 3 kernproof run --backend emu --op tokens_encode --set n=2^40
-has stderr "needs 4 TiB"
+has stderr "needs at least 4 TiB"
 [ ! -e kernproof-out/results.json ] || fail "a refused run wrote results"
 refused "nothing was checked" run --backend emu --plugin "$PLUGINS/wrong_values.so" --op dot --variant future_gpu
 CUDA_VISIBLE_DEVICES='' exits 3 kernproof run --backend cuda

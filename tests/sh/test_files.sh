@@ -30,3 +30,8 @@ too_large eval sh_forward --backend emu --variant staged --in dirs=dirs.npy --ou
 # The first of these cases fits.
 zeros dirs.npy '<f4' "$((1 << 27)), 3"
 too_large "${RUN[@]}" --op sh_forward --case unit --set degree=1,8 --in dirs=dirs.npy
+# Here `values` would fit as floats: but the Jacobian is three times that, and the reference writes doubles.
+EVAL=(eval sh_forward --backend emu --variant reference --in dirs=dirs.npy)
+too_large "${EVAL[@]}" --set degree=4 --out values=out.npy
+too_large "${EVAL[@]}" --set degree=3 --set jacobian=1 --out values=out.npy --out jacobian=jacobian.npy
+[ ! -e out.npy ] || fail "an output was written before the refusal"
