@@ -153,6 +153,17 @@ typedef struct {
     const char *(*explain)(kp_status status);
 } kp_backend;
 
+/* What says whether a case fits, also to a process that has not opened the back end. */
+typedef struct {
+    size_t capacity, guard_bytes;
+    bool on_gpu;
+} kp_memory_limits;
+
+static inline kp_memory_limits kp_memory_limits_of(const kp_backend *backend)
+{
+    return (kp_memory_limits){backend->capacity, backend->guard_bytes, backend->gpu != NULL};
+}
+
 /* What is known of a back end before it is opened. */
 typedef struct {
     kp_build build; /* the build of a variant that it runs */

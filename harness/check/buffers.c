@@ -12,35 +12,35 @@ static size_t padded(size_t bytes)
 }
 
 /* What a tensor or the workspace may take besides itself. */
-static size_t surroundings(const kp_backend *backend)
+static size_t surroundings(kp_memory_limits memory)
 {
-    return 2 * backend->guard_bytes + ALIGNMENT + (backend->gpu ? (size_t)SHIFT_STEP * SHIFTS : 0);
+    return 2 * memory.guard_bytes + ALIGNMENT + (memory.on_gpu ? (size_t)SHIFT_STEP * SHIFTS : 0);
 }
 
-static double needed_bytes(const kp_backend *backend, const kp_instance *instance, size_t workspace)
+static double needed_bytes(kp_memory_limits memory, const kp_instance *instance, size_t workspace)
 {
-    double bytes = (double)workspace + ALIGNMENT + (double)surroundings(backend);
+    double bytes = (double)workspace + ALIGNMENT + (double)surroundings(memory);
     for (size_t t = 0; t < instance->op->tensor_count; t++) {
         const kp_host_tensor *tensor = &instance->tensors[t];
-        bytes += (double)padded(tensor->bytes) * (1 + tensor->read) + (double)surroundings(backend);
+        bytes += (double)padded(tensor->bytes) * (1 + tensor->read) + (double)surroundings(memory);
     }
     return bytes;
 }
 
-static bool no_room(const kp_backend *backend, const kp_instance *instance, double bytes,
+static bool no_room(kp_memory_limits memory, const kp_instance *instance, double bytes,
                     kp_error *error)
 {
     return kp_fail(error, KP_EXIT_MACHINE, "%s at this size needs %s, and %s has room for %s",
                    instance->op->about.name, kp_bytes_text(bytes).text,
-                   backend->gpu ? "the GPU" : "the emulator",
-                   kp_bytes_text((double)backend->capacity).text);
+                   memory.on_gpu ? "the GPU" : "the emulator",
+                   kp_bytes_text((double)memory.capacity).text);
 }
 
-bool kp_buffers_fits(const kp_backend *backend, const kp_instance *instance, size_t workspace_bytes,
+bool kp_buffers_fits(kp_memory_limits memory, const kp_instance *instance, size_t workspace_bytes,
                      kp_error *error)
 {
-    const double bytes = needed_bytes(backend, instance, workspace_bytes);
-    return bytes <= (double)backend->capacity || no_room(backend, instance, bytes, error);
+    const double bytes = needed_bytes(memory, instance, workspace_bytes);
+    return bytes <= (double)memory.capacity || no_room(memory, instance, bytes, error);
 }
 
 static size_t misalignment(const kp_buffers *buffers, size_t t)
@@ -138,10 +138,11 @@ static bool carve_arena(kp_buffers *buffers, size_t bytes)
 
 bool kp_buffers_open(kp_buffers *buffers, size_t most_workspace, kp_error *error)
 {
-    const double bytes = needed_bytes(buffers->backend, buffers->instance, most_workspace);
+    const kp_memory_limits memory = kp_memory_limits_of(buffers->backend);
+    const double bytes = needed_bytes(memory, buffers->instance, most_workspace);
     buffers->args = kp_args_copy(buffers->instance->op, buffers->instance->args);
     if (!(buffers->exact ? allocate_exactly(buffers) : carve_arena(buffers, (size_t)bytes)))
-        return no_room(buffers->backend, buffers->instance, bytes, error);
+        return no_room(memory, buffers->instance, bytes, error);
     kp_buffers_upload(buffers);
     return true;
 }

@@ -24,7 +24,7 @@ typedef struct {
 } kp_buffers;
 
 /* Refuses, with exit code 3, a case that would not fit. It needs only the shapes. */
-bool kp_buffers_fits(const kp_backend *backend, const kp_instance *instance, size_t workspace_bytes,
+bool kp_buffers_fits(kp_memory_limits memory, const kp_instance *instance, size_t workspace_bytes,
                      kp_error *error);
 
 /* Set the first four members and zero the rest. Close it even after a failure. */

@@ -47,7 +47,7 @@ static bool rehearse_all_shards(kp_baseline *baseline, kp_session *session, kp_e
     all.shard = all.shards = 0;
     kp_plan plan = {0};
     const bool ok = kp_plan_make(&plan, &supervisor->catalog, &all, &supervisor->settings,
-                                 &supervisor->names, error) &&
+                                 &supervisor->names, supervisor->memory, error) &&
                     rehearse(baseline, session, &plan, error);
     kp_plan_free(&plan);
     baseline->gate.may_share_nothing = true;

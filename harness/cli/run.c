@@ -206,7 +206,7 @@ static void run_selection(kp_mode mode, kp_parser *parser, int argc, char **argv
     if (kp_parse_options(parser, argc, argv, error) && apply_options(&run, error) &&
         kp_session_open(&run.session, error) &&
         kp_plan_make(&plan, &supervisor->catalog, &run.selection, &supervisor->settings,
-                     &supervisor->names, error) &&
+                     &supervisor->names, supervisor->memory, error) &&
         kp_make_folder(run.folder, error) &&
         kp_baseline_open(&run.baseline, &run.session, &run.selection, &plan, run.folder, error))
         run_plan(&run, &plan, error);

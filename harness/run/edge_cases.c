@@ -89,7 +89,7 @@ static bool try_edge_cases(kp_edge_verdict *verdict, kp_session *session, size_t
     kp_plan plan;
     kp_error no_case; /* the operation may have only larger ones */
     kp_plan_make(&plan, &supervisor->catalog, &selection, &supervisor->settings, &(kp_names){0},
-                 &no_case);
+                 supervisor->memory, &no_case);
     bool ok = true;
     for (size_t i = 0; ok && !verdict->failure && i < plan.count; i++) {
         kp_job job = plan.jobs[i];

@@ -98,7 +98,7 @@ static size_t copy_offset(const kp_execution *x, size_t workspace_bytes)
 static bool has_room_to_compare(const kp_execution *x, size_t workspace_bytes)
 {
     kp_error ignored;
-    return kp_buffers_fits(x->executor->backend, &x->instance,
+    return kp_buffers_fits(kp_memory_limits_of(x->executor->backend), &x->instance,
                            copy_offset(x, workspace_bytes) + kp_cross_check_bytes(&x->instance),
                            &ignored);
 }
@@ -216,7 +216,8 @@ bool kp_execution_set_up(kp_execution *x, kp_error *error)
             add_variant(x, &op->variants[i]);
     kp_execution_announce(x, NULL);
     return x->count == 0 ||
-           (kp_buffers_fits(x->executor->backend, &x->instance, x->most_workspace, error) &&
+           (kp_buffers_fits(kp_memory_limits_of(x->executor->backend), &x->instance,
+                            x->most_workspace, error) &&
             (x->job->many_rows || kp_instance_fill(&x->instance, &x->sources, error)) &&
             take_samples(x, error) && open_buffers(x, error));
 }

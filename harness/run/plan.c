@@ -15,6 +15,7 @@ typedef struct {
     const kp_selection *selection;
     const kp_settings *settings;
     const kp_names *names;
+    kp_memory_limits memory;
     const kp_op *op;
     size_t op_index, first_job;
     kp_sources sources;
@@ -177,19 +178,15 @@ static bool plan_case(planner *p, size_t c, bool many_rows, kp_error *error)
     return ok;
 }
 
-/* The worker would refuse the same cases, but only after the files had been read for their digests.
- * A GPU's room is left to it, as this process opens none. */
+/* The worker would refuse the same cases, but only after the files were read for their digests. */
 static bool check_room(const planner *p, kp_error *error)
 {
-    const kp_backend_type *type = kp_backend_type_of(p->settings->backend);
-    bool absent = false;
-    const kp_backend *backend = type->on_gpu ? NULL : type->open(0, NULL, &absent, error);
-    bool ok = type->on_gpu || backend;
+    bool ok = true;
     for (size_t i = p->first_job; ok && i < p->plan->count; i++) {
         kp_instance instance;
         ok = kp_instance_shape(&instance, p->op, &p->plan->jobs[i].values, &p->sources,
                                p->settings->seed, error) &&
-             (!backend || kp_buffers_fits(backend, &instance, 0, error));
+             kp_buffers_fits(p->memory, &instance, 0, error);
         kp_instance_free(&instance);
     }
     return ok;
@@ -272,12 +269,17 @@ static void keep_shard(kp_plan *plan, const kp_selection *selection)
 }
 
 bool kp_plan_make(kp_plan *plan, const kp_catalog *catalog, const kp_selection *selection,
-                  const kp_settings *settings, const kp_names *names, kp_error *error)
+                  const kp_settings *settings, const kp_names *names, kp_memory_limits memory,
+                  kp_error *error)
 {
     *plan = (kp_plan){.inputs = cJSON_CreateObject()};
     if (!kp_check_selection(catalog, selection, names, error))
         return false;
-    planner p = {.plan = plan, .selection = selection, .settings = settings, .names = names};
+    planner p = {.plan = plan,
+                 .selection = selection,
+                 .settings = settings,
+                 .names = names,
+                 .memory = memory};
     kp_strings left_out = {0};
     kp_error first_misfit = {0};
     bool ok = true;

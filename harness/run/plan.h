@@ -16,7 +16,8 @@ const char *kp_suite_name(const kp_selection *selection, kp_backend_id backend);
 
 /* Fails if nothing is selected; a shard, though, may be empty. Free the plan in any case. */
 bool kp_plan_make(kp_plan *plan, const kp_catalog *catalog, const kp_selection *selection,
-                  const kp_settings *settings, const kp_names *names, kp_error *error);
+                  const kp_settings *settings, const kp_names *names, kp_memory_limits memory,
+                  kp_error *error);
 void kp_plan_free(kp_plan *plan);
 
 #endif

@@ -46,6 +46,8 @@ static bool open_backend(kp_session *session, kp_backend_id id, bool *absent, kp
         return kp_supervisor_start(supervisor, absent, error);
     session->local = kp_backend_open(id, (int)supervisor->settings.device, supervisor->environment,
                                      absent, error);
+    if (session->local)
+        supervisor->memory = kp_memory_limits_of(session->local);
     return session->local != NULL;
 }
 

@@ -116,8 +116,12 @@ bool kp_supervisor_start(kp_supervisor *self, bool *absent, kp_error *error)
     cJSON *reply = NULL;
     const bool ok = await_reply(self, &reply, error);
     *absent = kp_json_flag(reply, "absent");
-    if (ok)
+    if (ok) {
         kp_json_add_absent(self->environment, kp_json_get(reply, "environment"));
+        self->memory = (kp_memory_limits){(size_t)kp_json_integer(reply, "capacity", 0),
+                                          (size_t)kp_json_integer(reply, "guard_bytes", 0),
+                                          kp_backend_type_of(self->settings.backend)->on_gpu};
+    }
     cJSON_Delete(reply);
     if (!ok)
         kp_supervisor_stop(self);

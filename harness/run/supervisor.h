@@ -12,14 +12,16 @@ typedef struct {
     kp_names names;
     kp_catalog catalog;
     cJSON *environment; /* the owner makes and deletes it */
-    pid_t worker;       /* 0 while there is none */
+    kp_memory_limits memory;
+    pid_t worker; /* 0 while there is none */
     int socket;
     bool loaded; /* the worker has the names */
     size_t last_op;
     bool lost[KP_MAX_VARIANTS]; /* as a job's: among the last operation's unselected variants */
 } kp_supervisor;
 
-/* Starts a worker on settings.backend, and adds what it says of the device to the environment. */
+/* Starts a worker on settings.backend, and keeps what it says of the device in `environment` and
+ * `memory`. */
 bool kp_supervisor_start(kp_supervisor *self, bool *absent, kp_error *error);
 
 /* Adds "limits" to the environment. */

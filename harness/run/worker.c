@@ -75,10 +75,13 @@ static bool serve(worker *self, const kp_request *request, cJSON *reply, kp_erro
         self->backend = kp_backend_open(request->settings.backend, (int)request->settings.device,
                                         kp_json_child(reply, "environment"), &absent, error);
         cJSON_AddBoolToObject(reply, "absent", absent);
-        const kp_mode mode = request->settings.mode;
-        if (self->backend && self->backend->gpu && (mode == KP_RUN || mode == KP_AUDIT))
+        if (!self->backend)
+            return false;
+        cJSON_AddNumberToObject(reply, "capacity", (double)self->backend->capacity);
+        cJSON_AddNumberToObject(reply, "guard_bytes", (double)self->backend->guard_bytes);
+        if (kp_is_timed(&request->settings))
             reserve_arena(self->backend);
-        return self->backend != NULL;
+        return true;
     }
     if (!self->backend)
         return kp_fail(error, KP_EXIT_MACHINE, "the worker has no back end");
