@@ -166,8 +166,8 @@ static bool plan_case(planner *p, size_t c, bool many_rows, kp_error *error)
             continue;
         if (many_rows) {
             add_many_rows(p, &job, i);
-        } else if (kp_fit_values(op, &p->sources, NULL, fixed, p->settings->seed, &job.values,
-                                 &misfit)) {
+        } else if (kp_infer_values(op, &p->sources, NULL, fixed, p->settings->seed, &job.values,
+                                   &misfit)) {
             add_job(p, &job);
             add_sweep(p, &job);
         } else if (!p->misfit.code) {

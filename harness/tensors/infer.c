@@ -1,6 +1,5 @@
 #include "harness/tensors/infer.h"
 
-#include "harness/support/buffer.h"
 #include "harness/support/memory.h"
 #include "harness/tensors/instance.h"
 
@@ -257,9 +256,9 @@ static void reset_generators(const kp_op *op, const kp_sources *inputs, const bo
     }
 }
 
-bool kp_fit_values(const kp_op *op, const kp_sources *inputs, const kp_sources *outputs,
-                   const bool fixed[KP_MAX_PARAMS], uint64_t seed, kp_values *values,
-                   kp_error *error)
+static bool fit_files(const kp_op *op, const kp_sources *inputs, const kp_sources *outputs,
+                      const bool fixed[KP_MAX_PARAMS], uint64_t seed, kp_values *values,
+                      kp_error *error)
 {
     search s = {.op = op};
     bool given = false;
@@ -293,7 +292,7 @@ static bool host_has_room(const kp_op *op, const kp_sources *inputs, const kp_so
     kp_instance instance;
     const bool shaped = kp_instance_shape(&instance, op, values, inputs, seed, error);
     double bytes = 0;
-    for (size_t t = 0; shaped && outputs && t < op->tensor_count; t++)
+    for (size_t t = 0; shaped && t < op->tensor_count; t++)
         if (instance.tensors[t].written && outputs->of[t].path)
             bytes += (double)instance.tensors[t].bytes;
     const bool fits = shaped && kp_instance_fits_host(&instance, bytes, error);
@@ -305,8 +304,8 @@ bool kp_infer_values(const kp_op *op, const kp_sources *inputs, const kp_sources
                      const bool fixed[KP_MAX_PARAMS], uint64_t seed, kp_values *values,
                      kp_error *error)
 {
-    return kp_fit_values(op, inputs, outputs, fixed, seed, values, error) &&
-           host_has_room(op, inputs, outputs, seed, values, error);
+    return fit_files(op, inputs, outputs, fixed, seed, values, error) &&
+           (!outputs || host_has_room(op, inputs, outputs, seed, values, error));
 }
 
 /* The type that a file can only have been saved from; or KP_F32, where it could be any. */

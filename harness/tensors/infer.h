@@ -7,13 +7,8 @@
 #include "harness/tensors/sources.h"
 
 /* Changes `values` so that every file fits, but for those that `fixed` marks. `outputs` holds
- * results computed elsewhere, and may be null. */
-bool kp_fit_values(const kp_op *op, const kp_sources *inputs, const kp_sources *outputs,
-                   const bool fixed[KP_MAX_PARAMS], uint64_t seed, kp_values *values,
-                   kp_error *error);
-
-/* The same, for a case whose outputs come to the host. Refuses it, with exit code 3, if there is no
- * room for the inputs beside `outputs`. */
+ * results computed elsewhere, and may be null. If the host has no room for those beside the inputs,
+ * it fails with exit code 3. */
 bool kp_infer_values(const kp_op *op, const kp_sources *inputs, const kp_sources *outputs,
                      const bool fixed[KP_MAX_PARAMS], uint64_t seed, kp_values *values,
                      kp_error *error);
