@@ -107,9 +107,7 @@ static void list(const kp_catalog *catalog, const char *name, bool as_json, kp_e
     if (as_json) {
         char *json = cJSON_Print(root);
         /* A plugin's descriptions may hold any bytes. cJSON has escaped the controls among them. */
-        for (char *c = json; *c; c += kp_printable_length(c) ? kp_printable_length(c) : 1)
-            if (!kp_printable_length(c) && !strchr("\n\t", *c))
-                *c = '?';
+        kp_replace_unprintable(json, "\n\t");
         puts(json);
         free(json);
     } else {

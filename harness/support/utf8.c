@@ -2,6 +2,8 @@
 
 #include "harness/support/text.h"
 
+#include <string.h>
+
 size_t kp_printable_length(const char *text)
 {
     const unsigned char *bytes = (const unsigned char *)text;
@@ -19,15 +21,19 @@ size_t kp_printable_length(const char *text)
     return code >= least && code <= 0x10FFFF && !barred ? length : 0;
 }
 
+void kp_replace_unprintable(char *text, const char *kept)
+{
+    while (*text) {
+        const size_t length = kp_printable_length(text);
+        if (!length && !strchr(kept, *text))
+            *text = '?';
+        text += length ? length : 1;
+    }
+}
+
 char *kp_printable_copy(const char *text)
 {
     char *copy = kp_format("%s", text);
-    for (char *c = copy; *c;) {
-        const size_t length = kp_printable_length(c);
-        if (length)
-            c += length;
-        else
-            *c++ = '?';
-    }
+    kp_replace_unprintable(copy, "");
     return copy;
 }

@@ -7,7 +7,9 @@
 /* The bytes in the character at `text`; 0 if it is malformed, a control, or not allowed in XML. */
 size_t kp_printable_length(const char *text);
 
-/* A copy with "?" for each byte that is not printable. The caller frees it. */
+/* Puts "?" for each byte that is neither printable nor in `kept`. */
+void kp_replace_unprintable(char *text, const char *kept);
+/* A copy in which none is kept. The caller frees it. */
 char *kp_printable_copy(const char *text);
 
 #endif
