@@ -209,24 +209,21 @@ bool kp_map_file(kp_mapping *mapping, const char *path, kp_error *error)
     *mapping = (kp_mapping){(const unsigned char *)"", 0};
     const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct stat status;
-    const char *fault = NULL;
-    kp_exit code = KP_EXIT_USAGE;
+    bool ok = true;
     if (file < 0 || fstat(file, &status) != 0) {
-        fault = strerror(errno);
+        ok = kp_cannot_read(path, errno, error);
     } else if (!S_ISREG(status.st_mode)) {
-        fault = "it is not a regular file";
+        ok = kp_fail(error, KP_EXIT_USAGE, "cannot read %s: it is not a regular file", path);
     } else if (status.st_size > 0) {
         const void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
-        if (bytes == MAP_FAILED) {
-            code = errno == ENOMEM ? KP_EXIT_MACHINE : code;
-            fault = strerror(errno);
-        } else {
+        if (bytes == MAP_FAILED)
+            ok = kp_cannot_read(path, errno, error);
+        else
             *mapping = (kp_mapping){bytes, (size_t)status.st_size};
-        }
     }
     if (file >= 0)
         close(file);
-    return !fault || kp_fail(error, code, "cannot read %s: %s", path, fault);
+    return ok;
 }
 
 void kp_unmap_file(kp_mapping *mapping)
