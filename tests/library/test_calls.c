@@ -1,5 +1,4 @@
 /* The shared libraries as a caller sees them, on the real operations. */
-#include "harness/support/files.h"
 #include "kernproof/library.h"
 #include "tests/support/test.h"
 
@@ -72,9 +71,7 @@ static char message[512];
 
 static kp_status load(const char *text)
 {
-    const char *path = scratch_path("picks.json");
-    assert_true(kp_write_file(path, text, strlen(text), &(kp_error){0}));
-    return kp_load_picks(path, message, sizeof message);
+    return kp_load_picks(scratch_file("picks.json", text, strlen(text)), message, sizeof message);
 }
 
 #define PICKS "{\"format\": \"kernproof-picks\", \"version\": 1, \"picks\": "

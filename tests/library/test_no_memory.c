@@ -1,5 +1,4 @@
 /* kp_load_picks, with each of its allocations failing in turn. */
-#include "harness/support/files.h"
 #include "harness/support/json.h"
 #include "tests/library/toys.h"
 #include "tests/support/test.h"
@@ -29,8 +28,7 @@ FAIL_CALLS(realloc, (void *data, size_t size), (data, size))
 
 static void load_until_it_succeeds(const char *text, size_t length)
 {
-    const char *path = scratch_path("picks.json");
-    assert_true(kp_write_file(path, text, length, &(kp_error){0}));
+    const char *path = scratch_file("picks.json", text, length);
     char message[256];
     int failures = 0;
     for (until_failure = 1; kp_load_picks(path, message, sizeof message) != KP_OK;

@@ -61,14 +61,6 @@ static bool is_library(const char *name)
     return ptx_is_library_header(scratch_path(name));
 }
 
-static void make_file(const char *folder, const char *name)
-{
-    char *path = kp_format("%s/%s", scratch_path(folder), name);
-    assert_true(kp_make_folder(scratch_path(folder), &(kp_error){0}));
-    assert_true(kp_write_file(path, "", 0, &(kp_error){0}));
-    free(path);
-}
-
 TEST(a_folders_name_does_not_make_a_header_a_librarys)
 {
     static const char *const own[] = {"a/cub/scan.cuh",          "a/thrust/nozzle.h",
@@ -79,8 +71,8 @@ TEST(a_folders_name_does_not_make_a_header_a_librarys)
         if (is_library(own[i]))
             fail_msg("%s is taken for a library's", own[i]);
 
-    make_file("vendored/cub", "cub.cuh");
-    make_file("toolkit", "cuda_runtime_api.h");
+    scratch_file("vendored/cub/cub.cuh", "", 0);
+    scratch_file("toolkit/cuda_runtime_api.h", "", 0);
     assert_true(is_library("vendored/cub/block/block_scan.cuh"));
     assert_false(is_library("vendored/mine.h"));
     assert_true(is_library("toolkit/cooperative_groups/reduce.h"));

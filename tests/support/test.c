@@ -1,8 +1,10 @@
 #include "tests/support/test.h"
 
+#include "harness/support/files.h"
 #include "harness/support/text.h"
 
 #include <ftw.h>
+#include <libgen.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -49,4 +51,14 @@ const char *scratch_path(const char *name)
     kp_strings_add(&paths, path);
     free(path);
     return paths.items[paths.count - 1];
+}
+
+const char *scratch_file(const char *name, const char *bytes, size_t length)
+{
+    const char *path = scratch_path(name);
+    char *copy = kp_format("%s", path);
+    assert_true(kp_make_folder(dirname(copy), &(kp_error){0}));
+    free(copy);
+    assert_true(kp_write_file(path, bytes, length, &(kp_error){0}));
+    return path;
 }

@@ -23,5 +23,7 @@ void check_contains(const char *text, const char *part, const char *file, int li
 
 /* A path in a folder that is removed at exit. It lasts until then. */
 const char *scratch_path(const char *name);
+/* Writes a file there, and the folders above it. Returns its path. */
+const char *scratch_file(const char *name, const char *bytes, size_t length);
 
 #endif
